@@ -1,0 +1,7 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_library(tn_codegen OBJECT ${sources})
+target_include_directories(tn_codegen PUBLIC .)
+target_link_libraries(tn_codegen PUBLIC tn_plan)
+
+file(GLOB kernels CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/shaders/*.glsl")
+tn_embed(tn_codegen kernels ${kernels})

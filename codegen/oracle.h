@@ -1,0 +1,30 @@
+/* The CPU's side of `verify`. An oracle evaluates the graph as imported, before any rewrite, and
+ * judges each pass on the values that the shaders gave its inputs. So an error shows in the pass
+ * that made it, be it the shader's or a rewrite's, and rounding does not pile up. */
+#ifndef TN_ORACLE_H
+#define TN_ORACLE_H
+
+#include "texelnet/compiler.h"
+
+typedef struct tn_oracle tn_oracle;
+
+typedef struct tn_judgement {
+    size_t compared;      /* 0 if the model has no tensor that matches the pass's result */
+    size_t wrong;         /* how many of those are out of tolerance */
+    double error;         /* the largest difference, as a share of the largest expected magnitude */
+    size_t worst;         /* the element with that difference */
+    double got, expected; /* there */
+} tn_judgement;
+
+/* Compiles as tn_compile does. desc->inputs must give the data of every input, and the model must
+ * outlive the oracle. The caller owns both results. */
+tn_status tn_oracle_create(const tn_model *model, const tn_compile_desc *desc, tn_oracle **oracle,
+                           tn_plan **plan, tn_error *error);
+void tn_oracle_destroy(tn_oracle *oracle);
+
+/* Call it for every pass in order, with the row-major elements of the pass's result. The results of
+ * the last passes are the outputs. */
+tn_status tn_oracle_judge(tn_oracle *oracle, int pass, const float *elements,
+                          tn_judgement *judgement, tn_error *error);
+
+#endif

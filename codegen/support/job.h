@@ -1,0 +1,46 @@
+/* A job is one piece of the compiler's work, with its memory and its way out.
+ *
+ * Everything that the compiler allocates lies in an arena, so a failure has nothing to clean up:
+ * tn_fail jumps straight back to tn_job_run, and no caller checks for errors or NULL. The price is
+ * that code inside a job must not hold a file or malloc'd memory across a call that can fail. */
+#ifndef TN_SUPPORT_JOB_H
+#define TN_SUPPORT_JOB_H
+
+#include "plan/arena.h"
+#include "plan/error.h"
+
+#include <setjmp.h>
+
+/* The most that one arena may hold. Past it a model is refused before anything is allocated. */
+#define TN_MAX_ARENA_BYTES ((uint64_t)6 << 30)
+
+typedef struct tn_job {
+    tn_arena *arena;
+    const char *subject; /* what is being worked on, which starts every message; or NULL */
+    tn_error error;
+    jmp_buf escape;
+} tn_job;
+
+/* Runs `work`, which allocates from `arena`. The caller frees that, whatever the result. */
+tn_status tn_job_run(tn_arena *arena, void (*work)(tn_job *job, void *context), void *context,
+                     tn_error *error);
+
+_Noreturn void tn_fail(tn_job *job, tn_status status, const char *format, ...) TN_PRINTF(3);
+
+/* All zeroed. */
+void *tn_alloc_in(tn_job *job, tn_arena *arena, size_t count, size_t size);
+void *tn_alloc(tn_job *job, size_t count, size_t size);
+#define TN_NEW(job, type, count) ((type *)tn_alloc(job, count, sizeof(type)))
+
+void *tn_copy_in(tn_job *job, tn_arena *arena, const void *items, size_t count, size_t size);
+void *tn_copy(tn_job *job, const void *items, size_t count, size_t size);
+
+/* Appends a zeroed item to an array that starts as NULL and grows only here, and gives its address.
+ * The array moves when it grows. */
+#define TN_APPEND(job, items, count)                                                               \
+    ((items) = tn_grow(job, items, count, sizeof *(items)), &(items)[(count)++])
+void *tn_grow(tn_job *job, void *items, int count, size_t size);
+
+#define TN_COUNT_OF(array) ((int)(sizeof(array) / sizeof *(array)))
+
+#endif

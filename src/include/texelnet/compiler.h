@@ -1,0 +1,72 @@
+/* From a model file to a plan. Nothing here needs a GL context. */
+#ifndef TEXELNET_COMPILER_H
+#define TEXELNET_COMPILER_H
+
+#include "texelnet/plan.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A parsed model. It never changes, so threads may compile it at once, each for its own sizes. */
+typedef struct tn_model tn_model;
+
+/* Give `path`, or `data` and `size`. The format is told from the content. */
+typedef struct tn_model_desc {
+    const char *path; /* external weights are looked for in its folder */
+    const void *data; /* copied */
+    size_t size;
+    uint64_t reserved[8];
+} tn_model_desc;
+
+typedef struct tn_model_info {
+    const char *format; /* "ONNX" or "TFLite" */
+    int input_count, output_count, node_count;
+} tn_model_info;
+
+TN_API tn_status tn_model_load(const tn_model_desc *desc, tn_model **model, tn_error *error);
+TN_API void tn_model_destroy(tn_model *model);
+TN_API const tn_model_info *tn_model_get_info(const tn_model *model);
+
+/* An input as declared: an open dimension is -1, and so is an unknown rank. NULL out of range. */
+TN_API const tn_port_info *tn_model_input(const tn_model *model, int index);
+
+typedef enum tn_blend {
+    TN_BLEND_AUTO, /* split only sums too long for one draw, and blend where that is allowed */
+    TN_BLEND_ON,   /* split every sum of more than 256 products */
+    TN_BLEND_OFF,  /* as AUTO, but always through scratch textures */
+} tn_blend;
+
+typedef enum tn_precision {
+    TN_PRECISION_FP32,
+    TN_PRECISION_FP16, /* of stored tensors and weights; sums stay 32-bit */
+} tn_precision;
+
+typedef void (*tn_text_fn)(void *user, const char *text);
+
+typedef struct tn_compile_desc {
+    tn_target target;
+    /* NULL, or one pointer per input of the model, each NULL or an example of that input. Its shape
+     * settles the open dimensions; without one, an open batch is 1. Its data, which may be NULL, is
+     * read only if the input has to be fixed at compile time. */
+    const tn_tensor *const *inputs;
+    tn_blend blend;
+    tn_precision precision;
+    bool no_fuse; /* give every pointwise operator a pass of its own */
+    /* The same for chosen nodes: comma-separated names or operator types, in which `*` stands for
+     * any text. A pattern that matches no node is a usage error. */
+    const char *no_fuse_pattern;
+    tn_text_fn dump_ir; /* is given the IR as imported, then as rewritten */
+    void *user;
+    uint64_t reserved[8];
+} tn_compile_desc;
+
+/* `desc` may be NULL. The plan needs neither the model nor `desc` afterwards. */
+TN_API tn_status tn_compile(const tn_model *model, const tn_compile_desc *desc, tn_plan **plan,
+                            tn_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,95 @@
+/* A plan is a compiled network: shaders, weights and a list of draws. It holds no GL object and
+ * never changes, so any number of threads and contexts may share one. */
+#ifndef TEXELNET_PLAN_H
+#define TEXELNET_PLAN_H
+
+#include "texelnet/base.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct tn_plan tn_plan;
+
+/* The device that a plan is compiled for. A zero field means what OpenGL ES 3.0 guarantees. */
+typedef struct tn_target {
+    int texture_size;   /* 2048 */
+    int draw_buffers;   /* 4 */
+    int fragment_bits;  /* the most that one fragment should write; 256 */
+    int fill_fragments; /* how many fragments keep the whole device busy; 8192 */
+    int loop_budget;    /* the most iterations of all the loops of one fragment; 8192 */
+    bool float_blend;   /* it can blend into 32-bit float targets */
+    bool software;      /* it is a CPU: sampling beats texelFetch, and a branch skips no work */
+    uint64_t reserved[8];
+} tn_target;
+
+typedef struct tn_plan_info {
+    int input_count, output_count, pass_count, node_count, program_count, draw_count;
+    uint64_t macs;
+    uint64_t texture_bytes; /* without the weights */
+    uint64_t weight_bytes;
+    int largest_width, largest_height, largest_layers; /* of the texture with most bytes */
+} tn_plan_info;
+
+/* An input or output of the network. */
+typedef struct tn_port_info {
+    const char *name;
+    tn_type type;
+    tn_shape shape;
+    /* The input decides a shape or is a weight, so its value was fixed at compile time. */
+    bool fixed;
+    /* The model's quantization, real = (stored - zero_point) * scale; scale is 0 without one. */
+    float scale;
+    int zero_point;
+} tn_port_info;
+
+typedef struct tn_pass_info {
+    const char *name;
+    /* "conv", "depthwise", "matmul", "pool", "reduce", "normalize", "sample", "pointwise",
+     * "remap", or "io" if it only converts between the caller's layout and the textures'. */
+    const char *kernel;
+    bool added; /* by the compiler: it computes no node of the model */
+    int node_count;
+    const int *nodes; /* indices for tn_plan_node */
+    int activation_count;
+    const char *const *activations; /* ONNX operator names, in order */
+    int draw_count;
+    int program; /* of its last draw */
+    bool blend;
+    const char *blend_reason; /* why it does or does not; "" for a kernel that sums no products */
+    uint64_t macs;
+    uint64_t bytes_read; /* each tensor once, weights included */
+    uint64_t bytes_written;
+    tn_shape shape; /* of its result, in the compiler's order of axes */
+} tn_pass_info;
+
+typedef enum tn_node_status {
+    TN_NODE_FOLDED,   /* computed at compile time, merged into weights, or not needed */
+    TN_NODE_VIEW,     /* only changes where a later pass reads */
+    TN_NODE_FUSED,    /* runs at the end of another node's pass */
+    TN_NODE_EXECUTED, /* has a pass of its own */
+} tn_node_status;
+
+/* A node of the model file. */
+typedef struct tn_node_info {
+    const char *name;
+    const char *op;
+    tn_node_status status;
+    int pass; /* -1 unless it is executed or fused */
+} tn_node_info;
+
+TN_API void tn_plan_destroy(tn_plan *plan);
+TN_API const tn_plan_info *tn_plan_get_info(const tn_plan *plan);
+
+/* Each gives NULL for an index out of range. */
+TN_API const tn_port_info *tn_plan_input(const tn_plan *plan, int index);
+TN_API const tn_port_info *tn_plan_output(const tn_plan *plan, int index);
+TN_API const tn_pass_info *tn_plan_pass(const tn_plan *plan, int index);
+TN_API const tn_node_info *tn_plan_node(const tn_plan *plan, int index);
+TN_API const char *tn_plan_shader(const tn_plan *plan, int program); /* GLSL ES 3.00 source */
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

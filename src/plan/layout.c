@@ -1,0 +1,59 @@
+#include "plan/layout.h"
+
+int tn_layout_layers(const tn_layout *layout)
+{
+    return layout->tile_pixels * layout->tile_slices;
+}
+
+int tn_layout_tile_span(const tn_layout *layout, int axis)
+{
+    if (axis == layout->lane_axis)
+        return 4 * layout->tile_slices;
+    return axis == layout->pixel_axis ? layout->tile_pixels : 1;
+}
+
+typedef struct walk {
+    const tn_layout *layout;
+    tn_layout_visitor visit;
+    void *context;
+    size_t element;
+} walk;
+
+static void visit_place(walk *w, size_t tile, size_t layer, size_t lane)
+{
+    const tn_layout *layout = w->layout;
+    const size_t y = tile >> layout->fold, x = tile - (y << layout->fold);
+    w->visit(w->context, w->element++,
+             ((layer * layout->height + y) * layout->width + x) * 4 + lane);
+}
+
+static void walk_axis(walk *w, int axis, size_t tile, size_t layer, size_t lane)
+{
+    const tn_layout *layout = w->layout;
+    if (axis == layout->shape.rank) {
+        visit_place(w, tile, layer, lane);
+        return;
+    }
+    const int span = tn_layout_tile_span(layout, axis);
+    for (int i = 0, within = 0; i < layout->shape.dims[axis]; i++) {
+        if (axis == layout->lane_axis)
+            walk_axis(w, axis + 1, tile, layer + within / 4 * layout->tile_pixels, within % 4);
+        else
+            walk_axis(w, axis + 1, tile, layer + within, lane);
+        if (++within == span) {
+            within = 0;
+            tile += layout->strides[axis];
+        }
+    }
+}
+
+void tn_layout_walk(const tn_layout *layout, tn_layout_visitor visit, void *context)
+{
+    walk w = {layout, visit, context, 0};
+    if (!layout->flat) {
+        walk_axis(&w, 0, 0, 0, 0);
+        return;
+    }
+    for (size_t i = 0, count = tn_shape_count(&layout->shape); i < count; i++)
+        visit_place(&w, i / 4, 0, i % 4);
+}

@@ -1,0 +1,40 @@
+/* Where the elements of a tensor lie in a 2D array texture.
+ *
+ * A texel holds a *slice*: four neighbours along the lane axis, which is the channels of an image.
+ * A fragment computes a *tile* of tile_pixels neighbours along the pixel axis by tile_slices
+ * slices, and writes each texel of it to a layer of its own. Tiles are numbered by `strides`, and
+ * tile i lies at (i % 2^fold, i / 2^fold), so a tensor of any shape fits a square texture.
+ *
+ * Lanes and texels past the end of an axis hold anything, NaN included, except in weights, where
+ * they are zero.
+ *
+ * Inputs and outputs are *flat* instead: row-major, four elements a texel, in one layer. */
+#ifndef TN_PLAN_LAYOUT_H
+#define TN_PLAN_LAYOUT_H
+
+#include "texelnet/base.h"
+
+#define TN_NO_AXIS (-1)
+
+typedef struct tn_layout {
+    tn_shape shape;
+    bool flat;
+    int lane_axis;                /* with TN_NO_AXIS only the first lane is used */
+    int pixel_axis;               /* or TN_NO_AXIS */
+    int tile_pixels, tile_slices; /* powers of two */
+    int strides[TN_MAX_RANK];     /* in tiles; in elements if flat */
+    int fold;
+    int width, height; /* of the part of the texture that it covers, from the origin */
+} tn_layout;
+
+int tn_layout_layers(const tn_layout *layout);
+
+/* How many elements along `axis` one tile spans. */
+int tn_layout_tile_span(const tn_layout *layout, int axis);
+
+/* Calls `visit` for each row-major element with its place among width x height x layers x 4
+ * floats, which are in the order of glTexSubImage3D. */
+typedef void (*tn_layout_visitor)(void *context, size_t element, size_t place);
+void tn_layout_walk(const tn_layout *layout, tn_layout_visitor visit, void *context);
+
+#endif

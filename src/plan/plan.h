@@ -1,0 +1,95 @@
+/* The plan as plain data. Every decision is made before it: a player only creates the textures and
+ * programs, and then issues the draws in order. */
+#ifndef TN_PLAN_PLAN_H
+#define TN_PLAN_PLAN_H
+
+#include "plan/arena.h"
+#include "plan/layout.h"
+#include "texelnet/plan.h"
+
+#define TN_MAX_SAMPLERS 16
+#define TN_MAX_DRAW_BUFFERS 8
+
+/* Of every program: three vertices without attributes make a triangle over the whole viewport. */
+extern const char tn_vertex_shader[];
+
+typedef enum tn_format {
+    TN_RGBA32F,
+    TN_RGBA16F,
+} tn_format;
+
+/* A 2D array texture of one level, with nearest filters, clamped to its edges. */
+typedef struct tn_texture {
+    tn_format format;
+    int width, height, layers;
+    const void *data; /* all texels in `format` if it holds weights, else NULL */
+} tn_texture;
+
+/* An int, a float, or a vector of either. */
+typedef struct tn_uniform {
+    const char *name;
+    bool is_float;
+    int components;
+} tn_uniform;
+
+typedef union tn_uniform_value {
+    int32_t i[4];
+    float f[4];
+} tn_uniform_value;
+
+/* The driver may drop a sampler or uniform that turns out to be unused. */
+typedef struct tn_program {
+    const char *source;
+    int sampler_count;
+    const char *const *samplers; /* sampler i uses texture unit i */
+    int uniform_count;
+    const tn_uniform *uniforms;
+} tn_program;
+
+typedef struct tn_draw {
+    int program;
+    int target;                     /* a texture; layer i is colour attachment i */
+    int width, height, layers;      /* the viewport, from the origin, and the draw buffers */
+    bool blend;                     /* with GL_ONE, GL_ONE */
+    const int *textures;            /* one for each sampler of the program */
+    const tn_uniform_value *values; /* one for each uniform of the program */
+} tn_draw;
+
+typedef struct tn_stored_tensor {
+    int texture; /* -1 for an empty tensor, and for an input that no pass reads */
+    tn_layout layout;
+} tn_stored_tensor;
+
+/* A port's tensor is flat, in an RGBA32F texture of its own that is exactly as large. */
+typedef struct tn_port {
+    tn_port_info info;
+    tn_stored_tensor tensor;
+    const void *fixed_data; /* the value of a fixed input, in its own type */
+} tn_port;
+
+typedef struct tn_pass {
+    tn_pass_info info;
+    int first_draw;
+    tn_stored_tensor result; /* until a later pass reuses the texture */
+} tn_pass;
+
+struct tn_plan {
+    tn_arena arena; /* holds everything, this struct too */
+    tn_plan_info info;
+    int texture_count;
+    tn_texture *textures;
+    tn_program *programs;
+    tn_draw *draws;
+    tn_pass *passes;
+    tn_port *inputs, *outputs;
+    tn_node_info *nodes;
+};
+
+tn_plan *tn_plan_create(void); /* empty; NULL without memory */
+size_t tn_texel_bytes(tn_format format);
+uint64_t tn_texture_bytes(const tn_texture *texture);
+
+/* Works out the sums and maxima in plan->info from the textures and passes. */
+void tn_plan_summarize(tn_plan *plan);
+
+#endif
