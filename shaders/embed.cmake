@@ -18,7 +18,7 @@ if(NOT CMAKE_SCRIPT_MODE_FILE)
 endif()
 
 set(header "#pragma once\n")
-set(source "")
+set(source "#include \"${OUTPUT}.h\"\n#include <stddef.h>\n")
 foreach(input IN LISTS INPUTS)
   get_filename_component(name "${input}" NAME)
   string(MAKE_C_IDENTIFIER "tn_file_${name}" symbol)
