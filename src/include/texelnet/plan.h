@@ -88,6 +88,14 @@ TN_API const tn_pass_info *tn_plan_pass(const tn_plan *plan, int index);
 TN_API const tn_node_info *tn_plan_node(const tn_plan *plan, int index);
 TN_API const char *tn_plan_shader(const tn_plan *plan, int program); /* GLSL ES 3.00 source */
 
+/* Gives the size of the plan's saved form, and writes that to `data` if it fits `capacity`. The
+ * bytes are the same on every machine, and later releases load them. */
+TN_API size_t tn_plan_save(const tn_plan *plan, void *data, size_t capacity);
+
+/* Checks every count, index and size, and copies what it needs. The shaders go to the driver as
+ * they are, so trust a plan as far as you would trust GLSL from the same source. */
+TN_API tn_status tn_plan_load(const void *data, size_t size, tn_plan **plan, tn_error *error);
+
 #ifdef __cplusplus
 }
 #endif

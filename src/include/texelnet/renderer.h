@@ -1,0 +1,120 @@
+/* Runs plans in the host's OpenGL ES 3.0 or OpenGL 3.3 context.
+ *
+ * Threads: a device belongs to one context, which must be current in every call on the device or
+ * on its networks, destroying included. Devices share nothing, so each thread may have its own.
+ *
+ * State: no call depends on the GL state that it finds, and each leaves that state as it was. The
+ * exception is a pending GL error, which is cleared and logged. Call outside occlusion queries and
+ * conditional rendering.
+ *
+ * Failure: after TN_ERROR_DEVICE a network gives no output until it has run again. After a lost
+ * context every call fails: destroy the networks and the device, and make new ones from the plans.
+ */
+#ifndef TEXELNET_RENDERER_H
+#define TEXELNET_RENDERER_H
+
+#include "texelnet/plan.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A GL context as texelnet sees it. Its networks share their linked programs. */
+typedef struct tn_device tn_device;
+
+typedef void (*tn_proc)(void);
+
+typedef enum tn_log_level {
+    TN_LOG_ERROR,   /* detail that does not fit a tn_error, such as the source of a failed shader */
+    TN_LOG_WARNING, /* the call went on */
+} tn_log_level;
+
+typedef struct tn_device_desc {
+    /* Give one of these: eglGetProcAddress, glfwGetProcAddress or the like. It must find core
+     * functions too. */
+    tn_proc (*get_proc)(const char *name);
+    tn_proc (*get_proc_with_user)(void *user, const char *name);
+    void (*log)(void *user, tn_log_level level, const char *line);
+    void *user;
+    bool clobber_state; /* do not save and restore the GL state, which spares a little time */
+    uint64_t reserved[8];
+} tn_device_desc;
+
+typedef struct tn_device_info {
+    const char *renderer, *vendor, *version; /* as glGetString gives them */
+    bool desktop;                            /* OpenGL, not OpenGL ES */
+    bool float_targets;                      /* it renders to RGBA32F, as every network needs */
+    int texture_size, texture_layers, draw_buffers, samplers; /* the driver's limits */
+    tn_target target;                                         /* compile for this device with it */
+    tn_target minimum_target; /* the same, held to what OpenGL ES 3.0 guarantees */
+} tn_device_info;
+
+TN_API tn_status tn_device_create(const tn_device_desc *desc, tn_device **device, tn_error *error);
+TN_API void tn_device_destroy(tn_device *device); /* after its networks */
+TN_API const tn_device_info *tn_device_get_info(const tn_device *device);
+
+/* Waits until the GPU has done all that it was given. Only a benchmark needs this. */
+TN_API tn_status tn_device_finish(tn_device *device, tn_error *error);
+
+/* A plan's programs and textures on a device. */
+typedef struct tn_network tn_network;
+
+typedef struct tn_network_desc {
+    const tn_plan *plan; /* must outlive the network */
+    bool deferred;       /* leave the linking and uploading to tn_network_prepare */
+    uint64_t reserved[8];
+} tn_network_desc;
+
+typedef struct tn_network_info {
+    bool ready;          /* it can be written and run */
+    int programs_linked; /* for this network; the device already had the others */
+    /* Wall time of the calls. A driver may put off part of either until the first run. */
+    double link_ms, upload_ms;
+} tn_network_info;
+
+TN_API tn_status tn_network_create(tn_device *device, const tn_network_desc *desc,
+                                   tn_network **network, tn_error *error);
+TN_API void tn_network_destroy(tn_network *network);
+TN_API const tn_network_info *tn_network_get_info(const tn_network *network);
+
+/* Takes a deferred network at least one step nearer to `ready`, and starts no further step after
+ * `budget_ms`. Call it once a frame. */
+TN_API tn_status tn_network_prepare(tn_network *network, double budget_ms, tn_error *error);
+
+/* Sets an input, which keeps its value until it is set again. `tensor` has the input's shape and
+ * any type. Refused are: a value that an integer input's type cannot hold, an integer beyond 2^24,
+ * and for a fixed input anything but its fixed value. A fixed input need not be written; its
+ * `tensor` or the data of that may be NULL. */
+TN_API tn_status tn_network_write(tn_network *network, int input, const tn_tensor *tensor,
+                                  tn_error *error);
+
+/* Issues every draw, and does not wait for them. */
+TN_API tn_status tn_network_run(tn_network *network, tn_error *error);
+
+/* Issues a part of a run, so that a heavy network can be spread over frames. `first` is 0, which
+ * starts a run, or the pass after the last one issued. Outputs can be read once a run is whole. */
+TN_API tn_status tn_network_run_passes(tn_network *network, int first, int count, tn_error *error);
+
+/* Waits for the last run and gives an output, row-major in its own type. `size` is its size in
+ * bytes. An integer beyond 2^24 may have been rounded, so it is refused. */
+TN_API tn_status tn_network_read(tn_network *network, int output, void *data, size_t size,
+                                 tn_error *error);
+
+/* The same without waiting. tn_network_request starts to copy an output of the last run; up to
+ * TN_MAX_REQUESTS of each output may be under way, across later runs. tn_network_collect gives the
+ * oldest if it has arrived, and says so in `arrived`. */
+#define TN_MAX_REQUESTS 4
+TN_API tn_status tn_network_request(tn_network *network, int output, tn_error *error);
+TN_API tn_status tn_network_collect(tn_network *network, int output, void *data, size_t size,
+                                    bool *arrived, tn_error *error);
+
+/* Waits for a pass and gives the `count` row-major elements of its result, whose shape is in its
+ * tn_pass_info. Later passes reuse textures, so it must be the last pass issued. */
+TN_API tn_status tn_network_read_pass(tn_network *network, int pass, float *elements, size_t count,
+                                      tn_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

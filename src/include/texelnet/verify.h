@@ -1,0 +1,43 @@
+/* Checks the shaders, on a real device, against the CPU's evaluation of the model as imported.
+ * Each pass is judged on the values that the shaders gave its inputs, so a fault shows in the pass
+ * that made it. */
+#ifndef TEXELNET_VERIFY_H
+#define TEXELNET_VERIFY_H
+
+#include "texelnet/compiler.h"
+#include "texelnet/renderer.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct tn_verification tn_verification;
+
+typedef struct tn_verification_info {
+    const tn_plan *plan;  /* the plan that was checked, which names the passes */
+    int first_difference; /* the first pass with a wrong element, or -1 */
+} tn_verification_info;
+
+typedef struct tn_verdict_info {
+    size_t compared;      /* 0 if the model has no tensor that matches the pass's result */
+    size_t wrong;         /* how many of those are out of tolerance */
+    double error;         /* the largest difference, as a share of the largest expected magnitude */
+    size_t worst;         /* the element with that difference */
+    double got, expected; /* there */
+} tn_verdict_info;
+
+/* Compiles as tn_compile does, and runs once. desc->inputs must give the data of every input. A
+ * difference is a result, not an error. */
+TN_API tn_status tn_verify(tn_device *device, const tn_model *model, const tn_compile_desc *desc,
+                           tn_verification **verification, tn_error *error);
+TN_API void tn_verification_destroy(tn_verification *verification);
+TN_API const tn_verification_info *tn_verification_get_info(const tn_verification *verification);
+
+/* NULL for a pass out of range. */
+TN_API const tn_verdict_info *tn_verification_pass(const tn_verification *verification, int pass);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
