@@ -1,0 +1,44 @@
+/* Arithmetic that minds element types, and what is made of comparisons. */
+#ifndef TN_IMPORT_LAYERS_NUMERIC_H
+#define TN_IMPORT_LAYERS_NUMERIC_H
+
+#include "ir/build.h"
+
+/* x `op` a number. */
+tn_node *tn_with_scalar(tn_graph *graph, tn_pointwise_op op, tn_node *x, double value);
+
+/* A tensor full of one value, which takes no room. */
+tn_node *tn_filled(tn_graph *graph, tn_type type, tn_shape shape, double value);
+
+/* 0 to count - 1 as int32, along `axis` of a tensor whose other dimensions are 1. */
+tn_node *tn_iota(tn_graph *graph, int rank, int axis, int count);
+
+/* As C converts: to an integer by truncating, then wrapping; to bool by comparing with zero. */
+tn_node *tn_cast(tn_graph *graph, tn_node *x, tn_type type);
+
+/* Wraps the values of an 8- or 16-bit integer tensor into its type. Other tensors come back as they
+ * are: a shader cannot hold the values at which wider integers wrap. */
+tn_node *tn_wrap(tn_graph *graph, tn_node *x);
+
+/* As tn_binary, but by the rules of a's type: integers wrap, and their TN_DIVIDE, TN_REMAINDER and
+ * TN_POWER are exact. A power with a small constant exponent becomes products. */
+tn_node *tn_arithmetic(tn_graph *graph, tn_pointwise_op op, tn_node *a, tn_node *b);
+
+/* Division that rounds down, and its remainder, which has the sign of b. */
+tn_node *tn_floor_divide(tn_graph *graph, tn_node *a, tn_node *b);
+tn_node *tn_floor_remainder(tn_graph *graph, tn_node *a, tn_node *b);
+
+/* As tn_binary, with a result of type bool. */
+tn_node *tn_compare(tn_graph *graph, tn_pointwise_op op, tn_node *a, tn_node *b);
+
+/* The result has the type of `if_true`. */
+tn_node *tn_select(tn_graph *graph, tn_node *condition, tn_node *if_true, tn_node *if_false);
+
+/* The index, as int64, of the first or the last TN_REDUCE_MAX or TN_REDUCE_MIN along `axis`, which
+ * stays, with size 1. */
+tn_node *tn_arg_extreme(tn_graph *graph, tn_node *x, tn_reduction kind, int axis, bool last);
+
+/* Running sums along `axis`. An exclusive one leaves out the element itself. */
+tn_node *tn_cumulative_sum(tn_graph *graph, tn_node *x, int axis, bool exclusive, bool reverse);
+
+#endif

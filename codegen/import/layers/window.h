@@ -1,0 +1,25 @@
+/* Layers with a sliding window. Tensors are [batch, channels, 1 to 3 spatial axes]. */
+#ifndef TN_IMPORT_LAYERS_WINDOW_H
+#define TN_IMPORT_LAYERS_WINDOW_H
+
+#include "ir/build.h"
+
+/* How many elements the window covers, with the gaps. Fails unless size, stride and dilation are
+ * positive and in reason. */
+int tn_window_span(tn_job *job, const tn_window_axis *axis);
+
+/* Sets the padding that gives ceil(length / stride) results. The odd element goes at the end,
+ * unless `extra_before`. */
+void tn_pad_same(tn_job *job, tn_window_axis *axis, int length, bool extra_before);
+
+/* The padding of `counted` is the part of the window's that counts as zeros; NULL for none. */
+tn_node *tn_average_pool(tn_graph *graph, tn_node *x, const tn_window *window,
+                         const tn_window *counted);
+
+/* The gradient of tn_conv. Weights are [channels, outputs / groups, window], and bias is [outputs]
+ * or NULL. The window's sizes are taken from the weights. An axis of the result has
+ * (length - 1) * stride + span - pad_before - pad_after elements; padding may be negative. */
+tn_node *tn_transposed_conv(tn_graph *graph, tn_node *x, tn_node *weights, tn_node *bias,
+                            const tn_window *window, int groups);
+
+#endif
