@@ -69,6 +69,8 @@ typedef struct tn_origin {
     const char *label; /* its ONNX name, or that of the part meant: a built-in activation's, say */
 } tn_origin;
 
+#define TN_NO_ORIGIN ((tn_origin){-1, ""})
+
 typedef struct tn_argument {
     enum {
         TN_FROM_KERNEL, /* the result of the node's own operator */
@@ -180,6 +182,7 @@ bool tn_is_kernel(const tn_node *node);
 bool tn_is_scalar_constant(const tn_node *node);
 bool tn_same_origin(tn_origin a, tn_origin b);
 int tn_count(const tn_node *node); /* of its elements */
+int tn_sample_taps(const tn_node *sample);
 const char *tn_op_name(tn_op op);
 
 #endif

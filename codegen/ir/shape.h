@@ -26,15 +26,19 @@ tn_shape tn_shape_broadcast(tn_job *job, const tn_shape *a, const tn_shape *b);
 /* Checks an axis that may count from the end, and gives it counted from the start. */
 int tn_shape_axis(tn_job *job, int rank, int64_t axis);
 
-/* Steps `at` to the next row-major coordinates; false after the last. */
-bool tn_shape_next(const tn_shape *shape, int *at);
+/* Steps `at` to the next row-major coordinates and gives the axis that grew; -1 after the last. */
+int tn_shape_next(const tn_shape *shape, int *at);
+
+/* `shape` with one dimension changed, checked as by tn_shape_make. */
+tn_shape tn_shape_with(tn_job *job, const tn_shape *shape, int axis, int64_t dim);
 
 /* A reshape falls into independent runs of axes, each with as many elements on both sides. */
 typedef struct tn_axis_run {
     int from_first, from_end, to_first, to_end;
 } tn_axis_run;
 
-/* Moves `run`, zeroed at first, to the next one; false after the last. No dimension may be 0. */
+/* Moves `run`, zeroed at first, to the next one; false after the last. Axes of size 1 between runs
+ * belong to none. No dimension may be 0. */
 bool tn_next_axis_run(const tn_shape *from, const tn_shape *to, tn_axis_run *run);
 
 static inline int tn_min(int a, int b)
