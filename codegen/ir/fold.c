@@ -22,6 +22,7 @@ bool tn_can_fold(const tn_node *node)
 static void become_constant(tn_node *node, const double *values)
 {
     node->op = TN_OP_CONSTANT;
+    node->varies = false;
     node->input_count = node->operand_count = node->step_count = 0;
     node->values = values;
 }

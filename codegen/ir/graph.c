@@ -38,8 +38,11 @@ tn_node *tn_graph_add(tn_graph *graph, const tn_node *prototype)
     node->uses = 0;
     node->replacement = NULL;
     node->twin = NULL;
-    for (int i = 0; i < node->input_count; i++)
+    node->varies = node->op == TN_OP_INPUT;
+    for (int i = 0; i < node->input_count; i++) {
         node->inputs[i]->uses++;
+        node->varies |= node->inputs[i]->varies;
+    }
     *TN_APPEND(graph->job, graph->nodes, graph->node_count) = node;
     return node;
 }

@@ -103,6 +103,7 @@ struct tn_node {
     tn_type type;
     tn_shape shape;
     tn_origin origin;
+    bool varies; /* it was built from a graph input that was not fixed */
 
     tn_node **inputs;
     int input_count;

@@ -1,4 +1,4 @@
-/* Moving elements about. All but tn_gather are always views. Axes count from the start. */
+/* Moving elements about. All but the gathers are always views. Axes count from the start. */
 #ifndef TN_IMPORT_LAYERS_ARRANGE_H
 #define TN_IMPORT_LAYERS_ARRANGE_H
 
@@ -37,6 +37,9 @@ tn_node *tn_space_to_depth(tn_graph *graph, tn_node *x, const int *block, tn_dep
  * from the end. Constant indices must be in range, and give a view if they are evenly spaced or
  * repeat each element. Others are clamped. */
 tn_node *tn_gather(tn_graph *graph, tn_node *x, int axis, tn_node *indices);
+
+/* Turns each row along the last axis of `coordinates` into a row-major index into `dims`. */
+tn_node *tn_flat_indices(tn_graph *graph, tn_node *coordinates, const int *dims);
 
 /* Each row along the last axis of `indices` holds coordinates for the axes of x that follow the
  * first `batch_rank`, which the two share. */
