@@ -4,11 +4,9 @@
 #define TN_IR_GRAPH_H
 
 #include "ir/pointwise.h"
-#include "support/job.h"
+#include "ir/shape.h"
 #include "texelnet/plan.h"
 
-/* So that a shader can count the elements of a tensor, padding included, in an int. */
-#define TN_MAX_ELEMENTS (1 << 28)
 #define TN_MAX_SPATIAL_RANK 3
 
 typedef enum tn_op {

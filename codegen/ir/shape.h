@@ -4,6 +4,9 @@
 
 #include "support/job.h"
 
+/* So that a shader can count the elements of a tensor, padding included, in an int. */
+#define TN_MAX_ELEMENTS (1 << 28)
+
 /* Fails on a negative dimension, and past TN_MAX_RANK or TN_MAX_ELEMENTS. */
 tn_shape tn_shape_make(tn_job *job, int rank, const int64_t *dims);
 
