@@ -1,0 +1,105 @@
+#include "import/tflite/tflite.h"
+
+#include "import/tflite/operator.h"
+#include "support/text.h"
+
+#include <string.h>
+
+static bool recognizes(const uint8_t *bytes, size_t size)
+{
+    return size >= 8 && !memcmp(bytes + 4, "TFL3", 4);
+}
+
+static const tn_tflite_tensor *tensor_at(const tn_tflite_file *file, const tn_flat_vector *indices,
+                                         int place)
+{
+    return &file->tensors[tn_flat_integer_at(indices, place)];
+}
+
+static const char *name_or(tn_job *job, const tn_tflite_tensor *tensor, const char *kind, int index)
+{
+    return *tensor->name ? tensor->name : tn_string(job, "%s_%d", kind, index);
+}
+
+static void describe_quantization(tn_job *job, const tn_tflite_tensor *tensor, tn_port_info *port)
+{
+    if (tensor->four_bit)
+        tn_fail(job, TN_ERROR_UNSUPPORTED, "'%s': four-bit inputs and outputs are not supported",
+                port->name);
+    if (tensor->scales.count != 1)
+        return;
+    port->scale = tn_flat_float_at(&tensor->scales, 0);
+    if (tensor->zero_points.count)
+        port->zero_point = (int)tn_flat_integer_at(&tensor->zero_points, 0);
+}
+
+static tn_port_info describe_input(tn_job *job, const tn_tflite_tensor *tensor, int index)
+{
+    tn_port_info port = {
+        .name = name_or(job, tensor, "input", index),
+        .type = tensor->type,
+        .shape = tn_tflite_shape(job, tensor),
+    };
+    if (tensor->signature.count == port.shape.rank)
+        for (int axis = 0; axis < port.shape.rank; axis++)
+            if (tn_flat_integer_at(&tensor->signature, axis) < 0)
+                port.shape.dims[axis] = -1;
+    describe_quantization(job, tensor, &port);
+    return port;
+}
+
+static void parse(tn_job *job, tn_model *model)
+{
+    const tn_tflite_file *file = tn_tflite_parse(job, model->bytes, model->size);
+    model->contents = file;
+    model->info.input_count = file->inputs.count;
+    model->info.output_count = file->outputs.count;
+    model->info.node_count = file->node_count;
+    model->inputs = TN_NEW(job, tn_port_info, file->inputs.count);
+    for (int i = 0; i < file->inputs.count; i++)
+        model->inputs[i] = describe_input(job, tensor_at(file, &file->inputs, i), i);
+}
+
+static void build_node(tn_tflite_call *call, int index)
+{
+    const tn_tflite_node *node = &call->file->nodes[index];
+    const tn_tflite_operator *op = node->op;
+    const tn_tflite_tensor *output = tensor_at(call->file, &node->outputs, 0);
+    tn_graph_begin_model_node(call->graph, name_or(call->job, output, op->name, index), op->name);
+    call->graph->origin.label = op->onnx_name;
+    call->node = node;
+    call->variant = op->variant;
+    call->result_count = 0;
+    op->build(call);
+    if (call->result_count != node->outputs.count)
+        tn_fail(call->job, TN_ERROR_INVALID, "it has %d outputs, expected %d", node->outputs.count,
+                call->result_count);
+}
+
+static void build(tn_graph *graph, const tn_model *model)
+{
+    const tn_tflite_file *file = model->contents;
+    tn_job *job = graph->job;
+    tn_tflite_call call = {
+        .graph = graph,
+        .job = job,
+        .file = file,
+        .real = TN_NEW(job, tn_node *, file->tensor_count),
+        .stored = TN_NEW(job, tn_node *, file->tensor_count),
+    };
+    for (int i = 0; i < file->inputs.count; i++)
+        call.stored[tn_flat_integer_at(&file->inputs, i)] = graph->inputs[i].node;
+    for (int i = 0; i < file->node_count; i++)
+        build_node(&call, i);
+
+    tn_graph_resume(graph, TN_NO_ORIGIN);
+    for (int i = 0; i < file->outputs.count; i++) {
+        int index = (int)tn_flat_integer_at(&file->outputs, i);
+        const tn_tflite_tensor *tensor = &file->tensors[index];
+        tn_node *stored = tn_tflite_stored(&call, index);
+        describe_quantization(job, tensor,
+                              tn_add_output(graph, name_or(job, tensor, "output", i), stored));
+    }
+}
+
+const tn_importer tn_tflite_importer = {"TFLite", recognizes, parse, build};
