@@ -1,0 +1,74 @@
+#ifndef TN_RENDER_NETWORK_H
+#define TN_RENDER_NETWORK_H
+
+#include "render/device.h"
+#include "render/timer.h"
+
+typedef struct tn_network_texture {
+    GLuint name;
+    GLuint framebuffers[TN_MAX_DRAW_BUFFERS]; /* by the number of layers, less one; 0 if unused */
+} tn_network_texture;
+
+/* A ring of an output's copies that are on their way to the CPU. */
+typedef struct tn_requests {
+    int oldest, count;
+    GLuint buffers[TN_MAX_REQUESTS];
+    GLsync fences[TN_MAX_REQUESTS];
+} tn_requests;
+
+/* The renderer's own programs, each linked when it is first needed. */
+typedef enum tn_helper {
+    TN_HELPER_FROM_IMAGE,
+    TN_HELPER_FROM_EXTERNAL_IMAGE,
+    TN_HELPER_TO_IMAGE,
+    TN_HELPER_TO_IMAGE_WITH_EXTERNAL,
+    TN_HELPER_COPY,
+    TN_HELPER_SHOW_PASS,
+    TN_HELPER_COUNT,
+} tn_helper;
+
+struct tn_network {
+    tn_arena arena; /* holds everything, this struct too */
+    tn_device *device;
+    const tn_plan *plan;
+    tn_network_info info;
+    int stage, step;  /* how far it is prepared */
+    tn_error failure; /* why preparing failed, if it did */
+
+    tn_bound_program *programs;
+    tn_network_texture *textures;
+    float *staging; /* as large as the largest port's texture */
+    tn_requests *requests;
+    tn_bound_program helpers[TN_HELPER_COUNT];
+    GLuint host_framebuffer; /* to which a host's texture is attached during a call */
+
+    bool *written; /* for each input */
+    int first_output_pass;
+    int next_pass;    /* of the run under way; 0 if there is none */
+    bool has_outputs; /* a run is whole, and no later one has begun to overwrite its outputs */
+    uint64_t runs;
+    tn_run_timer timer;
+};
+
+/* As tn_device_enter and tn_device_leave, for a network that must be ready. A GL failure makes it
+ * forget its outputs. */
+tn_status tn_network_enter(tn_network *network, tn_error *error);
+tn_status tn_network_leave(tn_network *network, tn_status status, tn_error *error);
+
+/* Binds a framebuffer with the first `layers` of one of the plan's textures. */
+tn_status tn_network_bind_target(tn_network *network, int texture, int layers, tn_error *error);
+
+/* Each checks an index from the caller, and that there is something to read. */
+tn_status tn_network_check_input(const tn_network *network, int input, tn_error *error);
+tn_status tn_network_check_output(const tn_network *network, int output, tn_error *error);
+tn_status tn_network_check_pass(const tn_network *network, int pass, tn_error *error);
+
+/* Records an attempt to set an input, which ends any run under way, and gives `status`. */
+tn_status tn_network_note_write(tn_network *network, int input, tn_status status);
+
+/* Sets an input from elements that are known to fit it. */
+void tn_network_upload(tn_network *network, const tn_port *input, tn_type type, const void *data);
+
+void tn_network_drop_requests(tn_network *network);
+
+#endif

@@ -1,0 +1,194 @@
+/* Chooses a timer by holding each method's times for one workload against the wall clock.
+ *
+ * A busy machine only ever adds time, so a round compares the shortest of several readings of each
+ * clock. The wall clock also counts the wait for a thread to wake, so a round that disagrees is
+ * tried again with more work, until that wait no longer matters. */
+#include "render/timer.h"
+#include "render_shaders.h"
+
+#include <math.h>
+#include <stdio.h>
+
+enum {
+    TRIALS = 3,
+    ROUNDS = 6,
+    MAX_STEPS = 1 << 20,
+};
+
+static const double SHORTEST_WORKLOAD_MS = 3, LONGEST_WORKLOAD_MS = 150;
+static const double TOLERANCE = 0.25;
+static const double HOPELESS_SHARE = 0.15; /* of the wall clock's time, in two rounds running */
+
+/* Large, because a tiled renderer whose queries miss all but one tile must be found out. */
+static const tn_texture WORKLOAD_TARGET = {TN_RGBA16F, 1024, 512, 1, NULL};
+static const tn_uniform WORKLOAD_STEPS = {"steps", false, 1};
+static const tn_program WORKLOAD_PROGRAM = {tn_file_workload_glsl, 0, NULL, 1, &WORKLOAD_STEPS};
+
+typedef struct workload {
+    tn_device *device;
+    tn_bound_program program;
+    GLint location;
+    GLuint texture, framebuffer;
+    tn_stopwatch watch;
+    tn_uniform_value steps;
+} workload;
+
+typedef struct readings {
+    double method_ms, wall_ms; /* the shortest of each; method_ms is NaN if there was none */
+    bool disturbed;
+} readings;
+
+static readings run_round(workload *work, tn_timer method, int bits)
+{
+    tn_device *device = work->device;
+    const tn_gl *gl = &device->gl;
+    const bool queries = method != TN_TIMER_WALL_CLOCK;
+    readings best = {NAN, INFINITY, false};
+    tn_program_use(device, &WORKLOAD_PROGRAM, &work->program, &work->steps);
+    gl->Finish();
+    for (int trial = 0; trial < TRIALS; trial++) {
+        const unsigned events = queries ? tn_count_disjoint_events(device) : 0;
+        const double start = tn_clock_ms();
+        tn_stopwatch_start(device, method, &work->watch);
+        gl->DrawArrays(GL_TRIANGLES, 0, 3);
+        tn_stopwatch_stop(device, method, &work->watch);
+        gl->Finish();
+        best.wall_ms = fmin(best.wall_ms, tn_clock_ms() - start);
+        const double ms = tn_stopwatch_ms(device, method, bits, &work->watch);
+        if (queries && tn_count_disjoint_events(device) != events)
+            best.disturbed = true;
+        else
+            best.method_ms = fmin(best.method_ms, ms);
+    }
+    return best;
+}
+
+static tn_status create_workload(workload *work, tn_error *error)
+{
+    tn_device *device = work->device;
+    bool is_new = false;
+    work->program.locations = &work->location;
+    work->program.shared = tn_program_acquire(device, WORKLOAD_PROGRAM.source, &is_new);
+    if (!work->program.shared)
+        return tn_out_of_memory(error);
+    device->gl.GenQueries(2, work->watch.queries);
+    work->texture = tn_texture_create(device, &WORKLOAD_TARGET);
+    tn_status status = tn_framebuffer_create(device, work->texture, 1, &work->framebuffer, error);
+    if (status == TN_OK)
+        status = tn_program_bind(device, &WORKLOAD_PROGRAM, &work->program, error);
+    if (status != TN_OK)
+        return status;
+    device->gl.Viewport(0, 0, WORKLOAD_TARGET.width, WORKLOAD_TARGET.height);
+    for (work->steps.i[0] = 1; work->steps.i[0] < MAX_STEPS; work->steps.i[0] *= 4)
+        if (run_round(work, TN_TIMER_WALL_CLOCK, 0).wall_ms >= SHORTEST_WORKLOAD_MS)
+            break;
+    return TN_OK;
+}
+
+static void destroy_workload(workload *work)
+{
+    const tn_gl *gl = &work->device->gl;
+    gl->DeleteQueries(2, work->watch.queries);
+    gl->DeleteFramebuffers(1, &work->framebuffer);
+    gl->DeleteTextures(1, &work->texture);
+    tn_program_release(work->device, work->program.shared);
+}
+
+static bool agree(const readings *round)
+{
+    return fabs(round->method_ms - round->wall_ms) <= TOLERANCE * round->wall_ms;
+}
+
+/* Gives the round that settled it. */
+static readings measure_method(workload work, tn_timer method, int bits)
+{
+    readings round = run_round(&work, method, bits);
+    bool was_hopeless = false;
+    for (int i = 1; i < ROUNDS && !agree(&round); i++) {
+        const bool hopeless = !(round.method_ms >= HOPELESS_SHARE * round.wall_ms);
+        if (hopeless && was_hopeless)
+            break;
+        was_hopeless = hopeless;
+        if (round.wall_ms < LONGEST_WORKLOAD_MS)
+            work.steps.i[0] *= 3;
+        round = run_round(&work, method, bits);
+    }
+    return round;
+}
+
+/* Gives where to write the reason. */
+static char *reject(tn_timer_choice *choice, tn_timer method, const char *reason)
+{
+    const int index = choice->info.rejected_count++;
+    choice->rejected[index] =
+        (tn_timer_rejection){method, reason ? reason : choice->reasons[index]};
+    return choice->reasons[index];
+}
+
+static const char *why_missing(tn_device *device, tn_timer method)
+{
+    if (!device->features.timer_queries)
+        return "the driver lacks GL_EXT_disjoint_timer_query";
+    return tn_timer_bits(device, method) ? NULL : "its counter has 0 bits";
+}
+
+/* Adds the method to the device's rejected ones if it fails. */
+static tn_status check_method(workload *work, tn_timer method, tn_error *error)
+{
+    tn_device *device = work->device;
+    const char *obstacle = why_missing(device, method);
+    if (!obstacle && method == TN_TIMER_ELAPSED_QUERY && tn_host_is_timing(device))
+        obstacle = "the host's own elapsed-time query is active";
+    if (obstacle) {
+        reject(&device->timer, method, obstacle);
+        return TN_OK;
+    }
+    const tn_status status = work->program.shared ? TN_OK : create_workload(work, error);
+    if (status != TN_OK)
+        return status;
+    const readings round = measure_method(*work, method, tn_timer_bits(device, method));
+    if (isnan(round.method_ms))
+        reject(&device->timer, method,
+               round.disturbed ? "the GPU's clock was disturbed in every trial" : "it reads 0");
+    else if (!agree(&round))
+        snprintf(reject(&device->timer, method, NULL), sizeof device->timer.reasons[0],
+                 "it read %.3g ms for work that took %.3g ms", round.method_ms, round.wall_ms);
+    return TN_OK;
+}
+
+static tn_status choose_timer(tn_device *device, tn_timer wanted, tn_error *error)
+{
+    tn_timer_info *info = &device->timer.info;
+    const bool forced = wanted != TN_TIMER_AUTO;
+    if (forced && wanted != TN_TIMER_WALL_CLOCK && why_missing(device, wanted))
+        return tn_error_set(error, TN_ERROR_UNSUPPORTED, "cannot use the %s timer: %s",
+                            tn_timer_name(wanted), why_missing(device, wanted));
+    *info = (tn_timer_info){.forced = forced, .rejected = device->timer.rejected};
+    workload work = {.device = device};
+    tn_status status = TN_OK;
+    tn_timer method = forced ? wanted : TN_TIMER_ELAPSED_QUERY;
+    for (; method != TN_TIMER_WALL_CLOCK; method++) {
+        const int rejected_before = info->rejected_count;
+        status = check_method(&work, method, error);
+        if (status != TN_OK || forced || info->rejected_count == rejected_before)
+            break;
+    }
+    destroy_workload(&work);
+    info->method = status == TN_OK ? method : TN_TIMER_WALL_CLOCK;
+    return status;
+}
+
+tn_status tn_device_choose_timer(tn_device *device, tn_timer timer, tn_error *error)
+{
+    if (!tn_timer_name(timer))
+        return tn_error_set(error, TN_ERROR_USAGE, "there is no timer %d", (int)timer);
+    tn_status status = tn_device_enter(device, error);
+    if (status == TN_OK)
+        status = choose_timer(device, timer, error);
+    return tn_device_leave(device, status, error);
+}
+
+const tn_timer_info *tn_device_get_timer(const tn_device *device)
+{
+    return &device->timer.info;
+}

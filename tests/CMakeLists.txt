@@ -1,0 +1,48 @@
+# Each AREA/test_NAME.c is a cmocka program, built as the target test_AREA_NAME with the other .c
+# files of its folder. Each AREA/test_NAME.py is a script. Either is the test AREA/NAME.
+find_package(Threads REQUIRED)
+find_library(TN_CMOCKA_LIBRARY cmocka REQUIRED)
+# The system's Python comes first, since that is where Debian's numpy and onnx are.
+find_program(TN_PYTHON python3 HINTS /usr/bin REQUIRED)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(tn_test_support STATIC ${support_sources})
+target_include_directories(tn_test_support PUBLIC
+  . "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/codegen")
+target_include_directories(tn_test_support SYSTEM PUBLIC "${PROJECT_BINARY_DIR}/glad/include")
+target_link_libraries(tn_test_support PUBLIC
+  texelnet::texelnet tn_headless "${TN_CMOCKA_LIBRARY}" Threads::Threads)
+add_dependencies(tn_test_support tn_render)
+
+get_filename_component(shared_dir "${PROJECT_SOURCE_DIR}/../shared" ABSOLUTE)
+set(environment
+  "TEXELNET=${PROJECT_BINARY_DIR}/texelnet"
+  "TN_SHARED=${shared_dir}"
+  "TN_SOURCE=${PROJECT_SOURCE_DIR}"
+  "TN_BUILD=${PROJECT_BINARY_DIR}"
+  "PYTHONDONTWRITEBYTECODE=1")
+
+file(GLOB tests CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */test_*.c */test_*.py)
+foreach(file IN LISTS tests)
+  string(REGEX MATCH "^(.+)/test_(.+)\\.(c|py)$" _ "${file}")
+  set(area "${CMAKE_MATCH_1}")
+  set(name "${CMAKE_MATCH_2}")
+  if(CMAKE_MATCH_3 STREQUAL "py")
+    set(command "${TN_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/${file}")
+  else()
+    file(GLOB helpers CONFIGURE_DEPENDS "${area}/*.c")
+    list(FILTER helpers EXCLUDE REGEX "/test_[^/]*$")
+    if(helpers AND NOT TARGET tn_test_${area})
+      add_library(tn_test_${area} STATIC ${helpers})
+      target_link_libraries(tn_test_${area} PUBLIC tn_test_support)
+    endif()
+    set(command test_${area}_${name})
+    add_executable(${command} "${file}")
+    target_link_libraries(${command} PRIVATE $<TARGET_NAME_IF_EXISTS:tn_test_${area}> tn_test_support)
+    set_target_properties(${command} PROPERTIES
+      RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+  endif()
+  add_test(NAME ${area}/${name} COMMAND ${command})
+  set_tests_properties(${area}/${name} PROPERTIES
+    ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77 TIMEOUT 900)
+endforeach()

@@ -1,0 +1,46 @@
+#include "support/gl.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static headless *context;
+static tn_device *device;
+
+static void print_line(void *user, tn_log_level level, const char *line)
+{
+    (void)user;
+    (void)level;
+    fprintf(stderr, "%s\n", line);
+}
+
+static void close_gl(void)
+{
+    headless_make_current(context);
+    tn_device_destroy(device);
+    headless_destroy(context);
+}
+
+tn_device *test_device(void)
+{
+    if (device)
+        return device;
+    const char *api = getenv("TN_TEST_API");
+    const bool desktop = api && strcmp(api, "gl") == 0;
+    const tn_device_desc desc = {.get_proc = headless_get_proc, .log = print_line};
+    tn_error error;
+    if (headless_create(HEADLESS_ANY_DEVICE, desktop ? HEADLESS_GL : HEADLESS_GLES, &context,
+                        &error) != TN_OK ||
+        tn_device_create(&desc, &device, &error) != TN_OK) {
+        fprintf(stderr, "the tests need GL: %s\n", error.message);
+        exit(EXIT_FAILURE);
+    }
+    atexit(close_gl);
+    return device;
+}
+
+headless *test_context(void)
+{
+    test_device();
+    return context;
+}
