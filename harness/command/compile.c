@@ -1,0 +1,108 @@
+#include "command/compile.h"
+
+#include "report/text.h"
+
+#include <stdlib.h>
+
+#define FIELD(name) offsetof(compile_options, name)
+
+const option COMPILE_OPTIONS[] = {
+    {"--no-fuse", NULL, OPTION_OPTIONAL_TEXTS, FIELD(no_fuse), "PATTERN",
+     "Give every activation and pointwise operator its own pass; or only those whose name or type "
+     "matches, as in Relu,block2/*."},
+    {"--blend", NULL, OPTION_CHOICE, FIELD(blend), "auto|on|off",
+     "auto splits a sum only if it is too long for one draw, and on splits any of more than 256 "
+     "products. off is auto, but never adds the parts by blending."},
+    {"--precision", NULL, OPTION_CHOICE, FIELD(precision), "fp32|fp16",
+     "Of stored tensors and weights. Default: fp32."},
+    {"--limits", NULL, OPTION_CHOICE, FIELD(limits), "device|minimum",
+     "minimum uses only what OpenGL ES 3.0 guarantees, and float targets."},
+    {"--tuning", NULL, OPTION_TEXT, FIELD(tuning), "FILE", "Not supported yet."},
+    {"--device", NULL, OPTION_WHOLE, FIELD(device), "N",
+     "A number from `texelnet devices`. Default: the first that works."},
+    {"--api", NULL, OPTION_CHOICE, FIELD(api), "gles|gl",
+     "OpenGL ES 3.0, the default, or desktop OpenGL 3.3."},
+    {0},
+};
+
+static void log_line(void *user, tn_log_level level, const char *line)
+{
+    (void)user;
+    print_message("%s%s", level == TN_LOG_WARNING ? "warning: " : "", line);
+}
+
+tn_status gpu_open(gpu *opened, int index, headless_api api, tn_error *error)
+{
+    *opened = (gpu){0};
+    const tn_status status = headless_create(index, api, &opened->context, error);
+    if (status != TN_OK)
+        return status;
+    /* Nothing else draws in this context. */
+    const tn_device_desc desc = {
+        .get_proc = headless_get_proc, .log = log_line, .clobber_state = true};
+    return tn_device_create(&desc, &opened->device, error);
+}
+
+void gpu_close(gpu *opened)
+{
+    tn_device_destroy(opened->device);
+    if (opened->context)
+        headless_destroy(opened->context);
+}
+
+tn_compile_desc compile_desc_create(const workload *work, const compile_options *options,
+                                    const tn_device *device)
+{
+    tn_compile_desc desc = {.inputs = work->examples,
+                            .blend = options->blend,
+                            .precision = options->precision,
+                            .dump_ir = options->dump_ir};
+    if (device) {
+        const tn_device_info *info = tn_device_get_info(device);
+        desc.target = options->limits == LIMITS_MINIMUM ? info->minimum_target : info->target;
+    }
+    char *patterns = NULL;
+    for (int i = 0; i < options->no_fuse.count; i++) {
+        const char *pattern = options->no_fuse.items[i];
+        if (*pattern)
+            string_append(&patterns, ",", pattern);
+        else
+            desc.no_fuse = true;
+    }
+    desc.no_fuse_pattern = patterns;
+    return desc;
+}
+
+void compile_desc_free(tn_compile_desc *desc)
+{
+    free((char *)desc->no_fuse_pattern);
+}
+
+tn_status compile_check(const workload *work, const compile_options *options, tn_error *error)
+{
+    if (options->tuning)
+        return FAIL(error, TN_ERROR_UNSUPPORTED, "--tuning is not supported yet");
+    for (int i = 0; i < work->input_count; i++) {
+        const tn_shape *shape = &work->inputs[i].shape;
+        bool open = shape->rank < 0;
+        for (int axis = 1; axis < shape->rank; axis++)
+            open |= shape->dims[axis] < 0;
+        if (open)
+            return FAIL(error, TN_ERROR_USAGE,
+                        "input '%s' is %s; settle its size with a file (-i) or with --shape",
+                        tn_model_input(work->model, i)->name, shape_text(shape).chars);
+    }
+    return TN_OK;
+}
+
+tn_status compile_workload(const workload *work, const compile_options *options,
+                           const tn_device *device, tn_plan **plan, tn_error *error)
+{
+    tn_status status = compile_check(work, options, error);
+    if (status != TN_OK)
+        return status;
+    tn_compile_desc desc = compile_desc_create(work, options, device);
+    status = tn_compile(work->model, &desc, plan, error);
+    compile_desc_free(&desc);
+    return status;
+}

@@ -1,0 +1,52 @@
+/* The options of every command that compiles, and the device that they choose. */
+#ifndef HARNESS_COMMAND_COMPILE_H
+#define HARNESS_COMMAND_COMPILE_H
+
+#include "command/workload.h"
+#include "context/headless.h"
+
+typedef enum limits_choice {
+    LIMITS_DEVICE,
+    LIMITS_MINIMUM,
+} limits_choice;
+
+typedef struct compile_options {
+    text_list no_fuse; /* patterns; "" stands for every node */
+    tn_blend blend;
+    tn_precision precision;
+    limits_choice limits;
+    const char *tuning;
+    int device;
+    headless_api api;
+    tn_text_fn dump_ir; /* for the command to set */
+} compile_options;
+
+#define DEFAULT_COMPILE_OPTIONS                                                                    \
+    {                                                                                              \
+        .device = HEADLESS_ANY_DEVICE                                                              \
+    }
+
+extern const option COMPILE_OPTIONS[];
+
+typedef struct gpu {
+    headless *context;
+    tn_device *device;
+} gpu;
+
+/* Close it whether or not this succeeds. */
+tn_status gpu_open(gpu *opened, int index, headless_api api, tn_error *error);
+void gpu_close(gpu *opened);
+
+/* Without a device, the target is what OpenGL ES 3.0 guarantees. */
+tn_compile_desc compile_desc_create(const workload *work, const compile_options *options,
+                                    const tn_device *device);
+void compile_desc_free(tn_compile_desc *desc);
+
+/* Refuses the options that cannot be met, and an input whose size is still open. */
+tn_status compile_check(const workload *work, const compile_options *options, tn_error *error);
+
+/* Checks, describes and compiles. `device` may be NULL. */
+tn_status compile_workload(const workload *work, const compile_options *options,
+                           const tn_device *device, tn_plan **plan, tn_error *error);
+
+#endif

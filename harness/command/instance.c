@@ -1,0 +1,56 @@
+#include "command/instance.h"
+
+#include "files/tensor.h"
+
+#include <stdlib.h>
+
+tn_status instance_load(instance *loaded, tn_device *device, tn_error *error)
+{
+    const tn_network_desc desc = {.plan = loaded->plan};
+    const tn_status status = tn_network_create(device, &desc, &loaded->network, error);
+    if (status != TN_OK)
+        return status;
+    loaded->output_count = tn_plan_get_info(loaded->plan)->output_count;
+    loaded->outputs = allocate(loaded->output_count, sizeof *loaded->outputs);
+    for (int i = 0; i < loaded->output_count; i++) {
+        const tn_port_info *output = tn_plan_output(loaded->plan, i);
+        loaded->outputs[i] = tensor_create(output->type, &output->shape);
+    }
+    return TN_OK;
+}
+
+void instance_destroy(instance *loaded)
+{
+    for (int i = 0; i < loaded->output_count; i++)
+        free(loaded->outputs[i].data);
+    free(loaded->outputs);
+    tn_network_destroy(loaded->network);
+    tn_plan_destroy(loaded->plan);
+}
+
+tn_status instance_write(instance *loaded, tn_error *error)
+{
+    tn_status status = TN_OK;
+    for (int i = 0; i < loaded->work->input_count && status == TN_OK; i++)
+        if (!tn_plan_input(loaded->plan, i)->fixed)
+            status = tn_network_write(loaded->network, i, &loaded->work->inputs[i], error);
+    return status;
+}
+
+tn_status instance_read(instance *loaded, tn_error *error)
+{
+    tn_status status = TN_OK;
+    for (int i = 0; i < loaded->output_count && status == TN_OK; i++) {
+        const tn_tensor *output = &loaded->outputs[i];
+        status = tn_network_read(loaded->network, i, output->data, tensor_bytes(output), error);
+    }
+    return status;
+}
+
+tn_status instance_infer(instance *loaded, tn_error *error)
+{
+    tn_status status = instance_write(loaded, error);
+    if (status == TN_OK)
+        status = tn_network_run(loaded->network, error);
+    return status == TN_OK ? instance_read(loaded, error) : status;
+}

@@ -1,0 +1,26 @@
+/* A workload, compiled and loaded on a device, with room for its outputs. */
+#ifndef HARNESS_COMMAND_INSTANCE_H
+#define HARNESS_COMMAND_INSTANCE_H
+
+#include "command/compile.h"
+
+/* Set `work` and `plan`, which it then owns, before instance_load. */
+typedef struct instance {
+    const workload *work;
+    tn_plan *plan;
+    tn_network *network;
+    int output_count;
+    tn_tensor *outputs;
+} instance;
+
+tn_status instance_load(instance *loaded, tn_device *device, tn_error *error);
+void instance_destroy(instance *loaded);
+
+/* Every input, and every output. */
+tn_status instance_write(instance *loaded, tn_error *error);
+tn_status instance_read(instance *loaded, tn_error *error);
+
+/* Writes, runs and reads. */
+tn_status instance_infer(instance *loaded, tn_error *error);
+
+#endif

@@ -1,0 +1,98 @@
+#include "texelnet/verify.h"
+#include "command/command.h"
+#include "command/compile.h"
+#include "report/text.h"
+
+static struct {
+    input_options inputs;
+    compile_options compile;
+} options = {.compile = DEFAULT_COMPILE_OPTIONS};
+
+static void print_verdicts(const tn_verification *verification, const tn_plan *plan)
+{
+    printf("%5s  %-9s  %10s  %9s  %-7s  %s\n", "pass", "kernel", "elements", "error", "result",
+           "name");
+    for (int i = 0; i < tn_plan_get_info(plan)->pass_count; i++) {
+        const tn_pass_info *pass = tn_plan_pass(plan, i);
+        const tn_verdict_info *verdict = tn_verification_pass(verification, i);
+        if (verdict->compared)
+            print_line(stdout, "%5d  %-9s  %10zu  %9.2e  %-7s  %s", i, pass->kernel,
+                       verdict->compared, verdict->error, verdict->wrong ? "DIFFERS" : "ok",
+                       pass->name);
+        else
+            print_line(stdout, "%5d  %-9s  %10s  %9s  %-7s  %s", i, pass->kernel, "-", "-", "-",
+                       pass->name);
+    }
+}
+
+static tn_status report(const tn_verification *verification, tn_error *error)
+{
+    const tn_verification_info *info = tn_verification_get_info(verification);
+    print_verdicts(verification, info->plan);
+    const int first = info->first_difference;
+    if (first < 0) {
+        puts("\nThe shaders agree with the CPU.");
+        return TN_OK;
+    }
+    const tn_verdict_info *verdict = tn_verification_pass(verification, first);
+    return FAIL(error, STATUS_DIFFERENT,
+                "pass %d, '%s', is the first that differs from the CPU: %zu of %zu elements are "
+                "wrong, and element %zu is %.9g instead of %.9g",
+                first, tn_plan_pass(info->plan, first)->name, verdict->wrong, verdict->compared,
+                verdict->worst, verdict->got, verdict->expected);
+}
+
+static tn_status verify_on_device(workload *work, tn_device *device, tn_error *error)
+{
+    /* A first compilation settles the shapes, and finds an input that must not be random. */
+    tn_plan *plan = NULL;
+    tn_status status = compile_workload(work, &options.compile, device, &plan, error);
+    if (status != TN_OK)
+        return status;
+    workload_randomize(work, plan, &options.inputs);
+    tn_plan_destroy(plan);
+
+    tn_compile_desc desc = compile_desc_create(work, &options.compile, device);
+    tn_verification *verification = NULL;
+    status = tn_verify(device, work->model, &desc, &verification, error);
+    if (status == TN_OK) {
+        print_line(stdout, "%s on %s", work->path, tn_device_get_info(device)->renderer);
+        putchar('\n');
+        status = report(verification, error);
+    }
+    tn_verification_destroy(verification);
+    compile_desc_free(&desc);
+    return status;
+}
+
+static tn_status execute(const text_list *models, tn_error *error)
+{
+    workload work;
+    gpu opened = {0};
+    tn_status status = workload_open(&work, models->items[0], &options.inputs, error);
+    if (status == TN_OK)
+        status = gpu_open(&opened, options.compile.device, options.compile.api, error);
+    if (status == TN_OK)
+        status = verify_on_device(&work, opened.device, error);
+    gpu_close(&opened);
+    workload_close(&work);
+    return status;
+}
+
+const command VERIFY_COMMAND = {
+    .name = "verify",
+    .summary = "Check each pass's shaders against the CPU",
+    .synopsis = "MODEL [-i FILE...]",
+    .about = "Runs a model on the device and on the CPU, and compares the result of each pass.\n"
+             "The error is the largest difference, as a share of the largest value. If a pass\n"
+             "differs, the first such pass is named and the exit status is 1.\n",
+    .examples = "  texelnet verify model.onnx\n"
+                "  texelnet verify model.tflite -i photo.png --precision fp16\n",
+    .least_models = 1,
+    .most_models = 1,
+    .groups = (const option_group[]){{"Inputs", INPUT_OPTIONS, &options.inputs},
+                                     {NULL, RANDOM_OPTIONS, &options.inputs},
+                                     {"Compiling", COMPILE_OPTIONS, &options.compile},
+                                     {0}},
+    .execute = execute,
+};

@@ -1,0 +1,167 @@
+#include "files/output.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A file that is not yet in place, or a folder that was made for one. */
+typedef struct pending {
+    struct pending *earlier;
+    char *path;
+    char *temporary; /* NULL for a folder, and for a file that is written directly */
+    FILE *file;
+    bool is_folder;
+} pending;
+
+/* Global, because a signal handler has to find it. */
+static pending *volatile latest;
+
+static void remove_pending(void)
+{
+    for (const pending *output = latest; output; output = output->earlier) {
+        if (output->temporary)
+            unlink(output->temporary);
+        if (output->is_folder)
+            rmdir(output->path);
+    }
+}
+
+static void remove_pending_and_die(int signal_number)
+{
+    remove_pending();
+    signal(signal_number, SIG_DFL);
+    raise(signal_number);
+}
+
+void outputs_start(void)
+{
+    static const int INTERRUPTS[] = {SIGINT, SIGTERM, SIGHUP};
+    for (int i = 0; i < COUNT_OF(INTERRUPTS); i++)
+        if (signal(INTERRUPTS[i], SIG_IGN) != SIG_IGN) /* as under nohup */
+            sigaction(INTERRUPTS[i], &(struct sigaction){.sa_handler = remove_pending_and_die},
+                      NULL);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    atexit(remove_pending);
+}
+
+static void add_pending(pending output)
+{
+    pending *added = allocate(1, sizeof *added);
+    *added = output;
+    added->earlier = latest;
+    latest = added;
+}
+
+static tn_status cannot_write(const char *path, tn_error *error)
+{
+    return FAIL(error, TN_ERROR_INVALID, "cannot write %s: %s", path, strerror(errno));
+}
+
+tn_status output_folder(const char *path, tn_error *error)
+{
+    for (size_t length = 0; path[length];) {
+        length += 1 + strcspn(path + length + 1, "/");
+        char *part = string_format("%.*s", (int)length, path);
+        if (mkdir(part, 0777) == 0) {
+            add_pending((pending){.path = part, .is_folder = true});
+            continue;
+        }
+        const int cause = errno;
+        struct stat found;
+        const bool is_folder = stat(part, &found) == 0 && S_ISDIR(found.st_mode);
+        free(part);
+        errno = cause == EEXIST ? ENOTDIR : cause;
+        if (!is_folder)
+            return cannot_write(path, error);
+    }
+    return TN_OK;
+}
+
+static bool is_standard_output(const struct stat *file)
+{
+    struct stat standard;
+    return fstat(STDOUT_FILENO, &standard) == 0 && standard.st_dev == file->st_dev &&
+           standard.st_ino == file->st_ino;
+}
+
+/* A link is followed, so that the rename replaces what it points to. */
+static tn_status open_beside(const char *path, FILE **file, tn_error *error)
+{
+    static int serial;
+    char *place = realpath(path, NULL);
+    if (!place)
+        place = string_format("%s", path);
+    const char *slash = strrchr(place, '/');
+    char *temporary = string_format("%.*s.texelnet-%ld-%d", slash ? (int)(slash + 1 - place) : 0,
+                                    place, (long)getpid(), serial++);
+    add_pending((pending){.path = place, .temporary = temporary});
+    latest->file = *file = fopen(temporary, "wbx");
+    return *file ? TN_OK : cannot_write(path, error);
+}
+
+tn_status output_open(const char *path, FILE **file, tn_error *error)
+{
+    struct stat old;
+    const bool exists = stat(path, &old) == 0;
+    if (!exists && errno != ENOENT)
+        return cannot_write(path, error);
+    if (strcmp(path, "-") == 0 || (exists && is_standard_output(&old))) {
+        *file = stdout;
+        return TN_OK;
+    }
+    if (exists && !S_ISREG(old.st_mode)) {
+        *file = fopen(path, "wb");
+        if (!*file)
+            return cannot_write(path, error);
+        add_pending((pending){.path = string_format("%s", path), .file = *file});
+        return TN_OK;
+    }
+    if (exists && access(path, W_OK) != 0)
+        return cannot_write(path, error);
+    const tn_status status = open_beside(path, file, error);
+    if (status == TN_OK && exists)
+        fchmod(fileno(*file), old.st_mode & 0777);
+    return status;
+}
+
+tn_status output_open_in(const char *folder, const char *name, FILE **file, tn_error *error)
+{
+    char *path = string_format("%s/%s", folder, name);
+    const tn_status status = output_open(path, file, error);
+    free(path);
+    return status;
+}
+
+/* After a write that failed earlier, errno may have changed; one more byte finds the cause again.
+ */
+static bool flush(FILE *file)
+{
+    const bool failed = ferror(file);
+    errno = EIO;
+    if (failed)
+        fputc('\n', file);
+    return fflush(file) == 0 && !failed;
+}
+
+tn_status outputs_commit(tn_error *error)
+{
+    if (!flush(stdout))
+        return cannot_write("to standard output", error);
+    for (pending *output = latest; output; output = output->earlier)
+        if (output->file && (!flush(output->file) || fclose(output->file) != 0))
+            return cannot_write(output->path, error);
+    while (latest) {
+        pending *output = latest;
+        if (output->temporary && rename(output->temporary, output->path) != 0)
+            return cannot_write(output->path, error);
+        latest = output->earlier;
+        free(output->path);
+        free(output->temporary);
+        free(output);
+    }
+    return TN_OK;
+}

@@ -1,0 +1,268 @@
+#include "files/picture.h"
+
+#include "files/tensor.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Where a shape has a picture's axes. Without an axis of channels, that one is -1. */
+typedef struct picture_axes {
+    int channel, row, column;
+} picture_axes;
+
+/* stored = sample * gain + offset */
+typedef struct encoding {
+    double gain, offset;
+} encoding;
+
+static int channel_count(const tn_shape *shape, picture_axes axes)
+{
+    return axes.channel < 0 ? 1 : shape->dims[axes.channel];
+}
+
+/* 0 if the shape cannot be a picture with these axes, 1 if its channels are open, else 2. */
+static int rate_axes(const tn_shape *shape, picture_axes axes)
+{
+    for (int axis = 0; axis < shape->rank; axis++) {
+        const bool is_batch = axis != axes.channel && axis != axes.row && axis != axes.column;
+        if (shape->dims[axis] == 0 || (is_batch && shape->dims[axis] > 1))
+            return 0;
+    }
+    const int channels = channel_count(shape, axes);
+    return channels < 0 ? 1 : channels == 1 || channels == 3 || channels == 4 ? 2 : 0;
+}
+
+static bool find_axes(const tn_shape *shape, picture_layout layout, bool usually_last,
+                      picture_axes *axes)
+{
+    const int rank = shape->rank;
+    if (rank < 2)
+        return false;
+    const picture_axes first = {rank - 3, rank - 2, rank - 1},
+                       last = {rank - 1, rank - 3, rank - 2};
+    const int first_rating = layout == PICTURE_NHWC && rank > 2 ? 0 : rate_axes(shape, first);
+    const int last_rating = layout == PICTURE_NCHW || rank == 2 ? 0 : rate_axes(shape, last);
+    *axes = last_rating + usually_last > first_rating && last_rating ? last : first;
+    return first_rating || last_rating;
+}
+
+static size_t element_index(const image *picture, picture_axes axes, size_t pixel, int channel)
+{
+    if (axes.channel > axes.column)
+        return pixel * picture->channels + channel;
+    return channel * image_pixel_count(picture) + pixel;
+}
+
+static double number_for(const number_list *list, int channel, double otherwise)
+{
+    if (list->count == 1)
+        return list->values[0];
+    return channel < list->count ? list->values[channel] : otherwise;
+}
+
+static encoding quantized(encoding real, const tn_port_info *port)
+{
+    if (type_is_float(port->type) || port->scale == 0)
+        return real;
+    return (encoding){real.gain / port->scale, real.offset / port->scale + port->zero_point};
+}
+
+static encoding plain_encoding(tn_type type)
+{
+    if (type_is_float(type) || type == TN_BOOL)
+        return (encoding){1 / 255.0, 0};
+    return (encoding){1, type == TN_INT8 ? -128 : 0};
+}
+
+static encoding input_encoding(const picture_format *format, const tn_port_info *port, int channel)
+{
+    if (format->mean.count == 0 && format->scale.count == 0)
+        return plain_encoding(port->type);
+    const double scale = number_for(&format->scale, channel, 1);
+    return quantized((encoding){scale, -number_for(&format->mean, channel, 0) * scale}, port);
+}
+
+static int swap_for_bgr(const picture_format *format, int channels, int channel)
+{
+    return format->bgr && channels >= 3 && channel < 3 ? 2 - channel : channel;
+}
+
+/* BT.601, as in JPEG's YCbCr. */
+static float luma(const float *pixel, int channels)
+{
+    return channels < 3 ? pixel[0] : 0.299f * pixel[0] + 0.587f * pixel[1] + 0.114f * pixel[2];
+}
+
+/* A channel of the pixel as it would be in a grey, RGB or RGBA picture of `wanted` channels. */
+static float sample_as(const image *picture, size_t index, int wanted, int channel)
+{
+    const float *pixel = picture->samples + index * picture->channels;
+    if (wanted == 1)
+        return luma(pixel, picture->channels);
+    if (channel == 3)
+        return image_has_alpha(picture) ? pixel[picture->channels - 1] : 255;
+    return pixel[picture->channels < 3 ? 0 : channel];
+}
+
+/* One open side keeps the picture's proportions. */
+static void settle_shape(tn_shape *shape, picture_axes axes, const image *picture)
+{
+    int *width = &shape->dims[axes.column], *height = &shape->dims[axes.row];
+    const double aspect = (double)picture->width / picture->height;
+    if (*width < 0 && *height < 0)
+        *height = picture->height;
+    if (*width < 0)
+        *width = (int)fmin(fmax(round(*height * aspect), 1), INT32_MAX);
+    if (*height < 0)
+        *height = (int)fmin(fmax(round(*width / aspect), 1), INT32_MAX);
+    for (int axis = 0; axis < shape->rank; axis++)
+        if (shape->dims[axis] < 0)
+            shape->dims[axis] = axis == axes.channel ? 3 : 1;
+}
+
+static tn_status check_input(const tn_shape *shape, int channels, const picture_format *format,
+                             tn_error *error)
+{
+    const int most = format->mean.count > 1 ? format->mean.count : channels;
+    const int count = most == channels && format->scale.count > 1 ? format->scale.count : most;
+    if (count != channels)
+        return FAIL(error, TN_ERROR_USAGE,
+                    "--mean and --scale take one number, or one for each of the input's %d "
+                    "channels, not %d",
+                    channels, count);
+    tn_shape checked = {0};
+    tn_status status = TN_OK;
+    for (int axis = 0; axis < shape->rank && status == TN_OK; axis++)
+        status = shape_append(&checked, shape->dims[axis], error);
+    return status;
+}
+
+static void encode(const picture_source *source, picture_axes axes, const tn_port_info *input,
+                   const picture_format *format, tn_tensor *tensor)
+{
+    const image seen = {source->width, source->height, source->channels, NULL};
+    const image resized = image_resize(&source->picture, seen.width, seen.height, IMAGE_BILINEAR);
+    for (int channel = 0; channel < seen.channels; channel++) {
+        const encoding code = input_encoding(format, input, channel);
+        const int from = swap_for_bgr(format, seen.channels, channel);
+        for (size_t pixel = 0; pixel < image_pixel_count(&seen); pixel++) {
+            const double value =
+                sample_as(&resized, pixel, seen.channels, from) * code.gain + code.offset;
+            tn_element_set(tensor->type, tensor->data, element_index(&seen, axes, pixel, channel),
+                           type_is_float(tensor->type) ? value : rint(value));
+        }
+    }
+    free(resized.samples);
+}
+
+tn_status picture_to_tensor(picture_source *source, const tn_port_info *input,
+                            const picture_format *format, tn_tensor *tensor, tn_error *error)
+{
+    tn_shape shape = input->shape.rank < 0 ? (tn_shape){4, {1, -1, -1, -1}} : input->shape;
+    picture_axes axes;
+    if (!find_axes(&shape, format->layout, format->usual_layout == PICTURE_NHWC, &axes))
+        return FAIL(error, TN_ERROR_INVALID,
+                    "input '%s' is %s, which is not one picture of 1, 3 or 4 channels%s; give a "
+                    ".npy file",
+                    input->name, shape_text(&shape).chars,
+                    format->layout ? " in that --layout" : "");
+    settle_shape(&shape, axes, &source->picture);
+    source->width = shape.dims[axes.column];
+    source->height = shape.dims[axes.row];
+    source->channels = channel_count(&shape, axes);
+    source->channels_last = axes.channel > axes.column;
+    const tn_status status = check_input(&shape, source->channels, format, error);
+    if (status != TN_OK)
+        return status;
+    *tensor = tensor_create(input->type, &shape);
+    encode(source, axes, input, format, tensor);
+    return TN_OK;
+}
+
+/* An output need not have the input's layout, so that only settles a shape that fits both. */
+static bool find_output_axes(const tn_port_info *output, const picture_format *format,
+                             const picture_source *source, picture_axes *axes)
+{
+    const picture_layout usual = format->layout ? format->layout : format->usual_layout;
+    const bool usually_last = source ? source->channels_last : usual == PICTURE_NHWC;
+    return find_axes(&output->shape, PICTURE_LAYOUT_AUTO, usually_last, axes);
+}
+
+tn_status picture_check_output(const tn_port_info *output, const picture_format *format,
+                               const picture_source *source, tn_error *error)
+{
+    picture_axes axes;
+    if (find_output_axes(output, format, source, &axes) &&
+        (output->shape.rank > 2 || output->shape.dims[0] > 1) &&
+        (output->shape.dims[axes.row] > 1 || output->shape.dims[axes.column] <= 4))
+        return TN_OK;
+    return FAIL(error, TN_ERROR_USAGE,
+                "output '%s' is %s, which is not one picture of 1, 3 or 4 channels; give -o a "
+                "folder, for .npy files",
+                output->name, shape_text(&output->shape).chars);
+}
+
+static image decode(const void *data, const tn_port_info *output, picture_axes axes,
+                    const picture_format *format, bool is_mask)
+{
+    const tn_shape *shape = &output->shape;
+    const image picture =
+        image_create(shape->dims[axes.column], shape->dims[axes.row], channel_count(shape, axes));
+    const double *range = format->output_range.values;
+    for (int channel = 0; channel < picture.channels; channel++) {
+        encoding code =
+            is_mask ? plain_encoding(output->type) : input_encoding(format, output, channel);
+        if (format->output_range.count)
+            code = quantized((encoding){(range[1] - range[0]) / 255, range[0]}, output);
+        float *samples = picture.samples + swap_for_bgr(format, picture.channels, channel);
+        for (size_t pixel = 0; pixel < image_pixel_count(&picture); pixel++) {
+            const size_t index = element_index(&picture, axes, pixel, channel);
+            const double sample =
+                (tn_element_get(output->type, data, index) - code.offset) / code.gain;
+            samples[pixel * picture.channels] = (float)fmin(fmax(sample, 0), 255);
+        }
+    }
+    return picture;
+}
+
+/* Adding one amount to red, green and blue changes the luma by as much, and the chroma not at all.
+ */
+static image restore(const image *result, const image *original, bool with_colour)
+{
+    const bool alpha = image_has_alpha(original);
+    const int colours = with_colour ? original->channels - alpha : result->channels;
+    const image resized = image_resize(original, result->width, result->height, IMAGE_BICUBIC);
+    const image restored = image_create(result->width, result->height, colours + alpha);
+    for (size_t pixel = 0; pixel < image_pixel_count(result); pixel++) {
+        const float *old = resized.samples + pixel * resized.channels;
+        const float *computed = result->samples + pixel * result->channels;
+        float *to = restored.samples + pixel * restored.channels;
+        for (int c = 0; c < colours; c++)
+            to[c] = with_colour ? *computed + (old[c] - luma(old, resized.channels)) : computed[c];
+        if (alpha)
+            to[colours] = old[resized.channels - 1];
+    }
+    free(resized.samples);
+    return restored;
+}
+
+image picture_from_tensor(const void *data, const tn_port_info *output,
+                          const picture_format *format, const picture_source *source)
+{
+    picture_axes axes = {0};
+    find_output_axes(output, format, source, &axes);
+    const int channels = channel_count(&output->shape, axes);
+    const bool is_luma = channels == 1 && source && source->channels == 1;
+    const bool is_mask = channels == 1 && source && source->channels > 1;
+    const image result = decode(data, output, axes, format, is_mask);
+    if (!source || is_mask || channels == 4)
+        return result;
+    const bool enlarged = result.width > source->width && result.height > source->height;
+    const bool with_colour = is_luma && (format->restore_colour == COLOUR_ON ||
+                                         (format->restore_colour == COLOUR_AUTO && enlarged));
+    if (!with_colour && !image_has_alpha(&source->picture))
+        return result;
+    const image restored = restore(&result, &source->picture, with_colour);
+    free(result.samples);
+    return restored;
+}

@@ -1,0 +1,59 @@
+/* Pictures as a network's inputs and outputs. */
+#ifndef HARNESS_FILES_PICTURE_H
+#define HARNESS_FILES_PICTURE_H
+
+#include "files/image.h"
+#include "texelnet/plan.h"
+
+typedef enum picture_layout {
+    PICTURE_LAYOUT_AUTO, /* by which axis has 1, 3 or 4 elements */
+    PICTURE_NCHW,
+    PICTURE_NHWC,
+} picture_layout;
+
+typedef enum colour_choice {
+    COLOUR_AUTO, /* if the output is larger than the input */
+    COLOUR_ON,
+    COLOUR_OFF,
+} colour_choice;
+
+/* None, one for all channels, or one for each. */
+typedef struct number_list {
+    int count;
+    double values[4];
+} number_list;
+
+/* Zero is the default throughout. */
+typedef struct picture_format {
+    picture_layout layout;
+    picture_layout usual_layout; /* for a shape that fits both */
+    bool bgr;
+    /* A value is (sample - mean) * scale, quantized if the input is. With neither given, a float is
+     * sample / 255, an int8 is sample - 128, and any other integer is the sample itself. */
+    number_list mean, scale;
+    number_list output_range;     /* the values of black and of white in an output */
+    colour_choice restore_colour; /* to the output of a network that sees only luma */
+} picture_format;
+
+/* A picture that was given to a network. */
+typedef struct picture_source {
+    image picture;
+    int width, height, channels; /* as the network saw it */
+    bool channels_last;
+} picture_source;
+
+/* Resizes `source->picture` to the input, whose open dimensions it settles, and fills the rest of
+ * `source`. */
+tn_status picture_to_tensor(picture_source *source, const tn_port_info *input,
+                            const picture_format *format, tn_tensor *tensor, tn_error *error);
+
+/* Says whether an output can be a picture. `source` is NULL if no input was one. */
+tn_status picture_check_output(const tn_port_info *output, const picture_format *format,
+                               const picture_source *source, tn_error *error);
+
+/* For an output that passed that check. A mask runs from 0 to 1. Anything else is taken to be
+ * encoded as the input was, and gets back the colour and alpha that the network did not see. */
+image picture_from_tensor(const void *data, const tn_port_info *output,
+                          const picture_format *format, const picture_source *source);
+
+#endif
