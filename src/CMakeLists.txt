@@ -29,7 +29,7 @@ tn_embed(tn_render render_shaders ${render_shaders})
 
 file(GLOB api_sources CONFIGURE_DEPENDS api/*.c)
 add_library(tn_api OBJECT ${api_sources})
-target_link_libraries(tn_api PRIVATE tn_codegen tn_render)
+target_link_libraries(tn_api PRIVATE tn_codegen)
 
 # Adds the library texelnet::`name`, whose file is called `file`, made of the object libraries ARGN.
 function(tn_add_library name kind file)

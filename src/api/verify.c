@@ -1,7 +1,8 @@
 #include "texelnet/verify.h"
 
 #include "oracle.h"
-#include "render/device.h"
+#include "plan/error.h"
+#include "plan/plan.h"
 
 #include <stdlib.h>
 

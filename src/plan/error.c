@@ -22,3 +22,8 @@ tn_status tn_error_set(tn_error *error, tn_status status, const char *format, ..
     va_end(arguments);
     return status;
 }
+
+tn_status tn_out_of_memory(tn_error *error)
+{
+    return tn_error_set(error, TN_ERROR_MEMORY, "out of memory");
+}

@@ -14,5 +14,6 @@
 /* Fills `error`, if there is one, and returns `status`. */
 tn_status tn_error_set(tn_error *error, tn_status status, const char *format, ...) TN_PRINTF(3);
 tn_status tn_error_setv(tn_error *error, tn_status status, const char *format, va_list arguments);
+tn_status tn_out_of_memory(tn_error *error);
 
 #endif

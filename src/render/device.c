@@ -17,11 +17,6 @@ void tn_log(const tn_device *device, tn_log_level level, const char *format, ...
     device->desc.log(device->desc.user, level, line.message);
 }
 
-tn_status tn_out_of_memory(tn_error *error)
-{
-    return tn_error_set(error, TN_ERROR_MEMORY, "out of memory");
-}
-
 double tn_clock_ms(void)
 {
     struct timespec now = {0};

@@ -48,7 +48,6 @@ tn_status tn_framebuffer_create(tn_device *device, GLuint texture, int layers, G
                                 tn_error *error);
 
 void tn_log(const tn_device *device, tn_log_level level, const char *format, ...) TN_PRINTF(3);
-tn_status tn_out_of_memory(tn_error *error);
 double tn_clock_ms(void);
 
 #endif

@@ -1,3 +1,4 @@
+#include "plan/hash.h"
 #include "render/device.h"
 
 #include <stdlib.h>
@@ -6,14 +7,6 @@
 enum {
     IDLE_PROGRAMS_KEPT = 256
 };
-
-static uint32_t hash_text(const char *text)
-{
-    uint32_t hash = 2166136261u; /* FNV-1a */
-    for (; *text; text++)
-        hash = (hash ^ (unsigned char)*text) * 16777619u;
-    return hash;
-}
 
 /* GLSL 3.30 takes GLSL ES 3.00 but for the first line and the functions that pack halves. */
 static GLuint compile_shader(tn_device *device, GLenum stage, const char *source)
@@ -53,7 +46,7 @@ static tn_shared_program *link_program(tn_device *device, const char *source, ui
 
 tn_shared_program *tn_program_acquire(tn_device *device, const char *source, bool *is_new)
 {
-    const uint32_t hash = hash_text(source);
+    const uint32_t hash = tn_hash(source, strlen(source));
     tn_shared_program **link = &device->programs;
     while (*link && ((*link)->hash != hash || strcmp((*link)->source, source) != 0))
         link = &(*link)->next;
