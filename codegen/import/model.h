@@ -26,6 +26,8 @@ struct tn_model {
     const void *contents; /* the importer's own */
 };
 
+extern const tn_importer tn_onnx_importer;
+
 /* `examples` is tn_compile_desc.inputs. */
 tn_graph *tn_model_import(tn_job *job, const tn_model *model, const tn_tensor *const *examples);
 

@@ -107,12 +107,18 @@ static int64_t window_positions(tn_job *job, const tn_window_axis *w, int size)
     return (padded - reach) / w->stride + 1;
 }
 
-static tn_shape infer_window(tn_job *job, const tn_shape *x, const tn_window *window, int channels)
+int tn_spatial_rank(tn_job *job, const tn_shape *x)
 {
     if (x->rank < 3 || x->rank > 2 + TN_MAX_SPATIAL_RANK)
         tn_fail(job, x->rank < 3 ? TN_ERROR_INVALID : TN_ERROR_UNSUPPORTED,
                 "the input is %s; expected a batch, channels and 1 to 3 spatial axes",
                 tn_shape_string(job, x));
+    return x->rank - 2;
+}
+
+static tn_shape infer_window(tn_job *job, const tn_shape *x, const tn_window *window, int channels)
+{
+    tn_spatial_rank(job, x);
     int64_t dims[TN_MAX_RANK] = {x->dims[0], channels}, taps = 1;
     for (int axis = 2; axis < x->rank; axis++) {
         dims[axis] = window_positions(job, &window->axes[axis - 2], x->dims[axis]);

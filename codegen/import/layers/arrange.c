@@ -1,6 +1,7 @@
 #include "import/layers/arrange.h"
 
 #include "import/layers/numeric.h"
+#include "ir/infer.h"
 #include "plan/element.h"
 #include "support/text.h"
 
@@ -26,6 +27,11 @@ static tn_node *reshape_to(tn_graph *graph, tn_node *x, const dim_list *list)
     return tn_reshape(graph, x, tn_shape_make(graph->job, list->count, list->dims));
 }
 
+unsigned tn_axis_range(int first, int end)
+{
+    return first < end ? (1u << end) - (1u << first) : 0;
+}
+
 tn_node *tn_squeeze(tn_graph *graph, tn_node *x, unsigned axes)
 {
     dim_list kept = {0};
@@ -47,6 +53,15 @@ tn_node *tn_unsqueeze(tn_graph *graph, tn_node *x, unsigned axes)
             tn_fail(graph->job, TN_ERROR_INVALID, "a new axis lies beyond the end of the result");
         add_dim(&list, axes & 1 ? 1 : x->shape.dims[taken++]);
     }
+    return reshape_to(graph, x, &list);
+}
+
+tn_node *tn_merge_axes(tn_graph *graph, tn_node *x, int first, int end)
+{
+    dim_list list = {0};
+    add_dims(&list, &x->shape, 0, first);
+    add_dim(&list, tn_shape_product(&x->shape, first, end));
+    add_dims(&list, &x->shape, end, x->shape.rank);
     return reshape_to(graph, x, &list);
 }
 
@@ -113,12 +128,9 @@ typedef struct block_shapes {
 
 static int block_volume(tn_job *job, const tn_shape *x, const int *block)
 {
-    if (x->rank < 3 || x->rank > 2 + TN_MAX_SPATIAL_RANK)
-        tn_fail(job, TN_ERROR_INVALID,
-                "the input is %s; expected a batch, channels and spatial axes",
-                tn_shape_string(job, x));
+    const int spatial = tn_spatial_rank(job, x);
     dim_list sizes = {0};
-    for (int i = 0; i < x->rank - 2; i++) {
+    for (int i = 0; i < spatial; i++) {
         if (block[i] < 1)
             tn_fail(job, TN_ERROR_INVALID, "the block size is %d, expected 1 or more", block[i]);
         add_dim(&sizes, block[i]);

@@ -4,9 +4,15 @@
 
 #include "ir/build.h"
 
+/* A bit for each axis from `first` up to, but without, `end`. */
+unsigned tn_axis_range(int first, int end);
+
 /* Bit i of `axes` selects axis i: of x, where it must have size 1; or of the result. */
 tn_node *tn_squeeze(tn_graph *graph, tn_node *x, unsigned axes);
 tn_node *tn_unsqueeze(tn_graph *graph, tn_node *x, unsigned axes);
+
+/* Makes one axis of those from `first` up to, but without, `end`. */
+tn_node *tn_merge_axes(tn_graph *graph, tn_node *x, int first, int end);
 
 /* Makes axis `from` axis `to`, and keeps the order of the others. */
 tn_node *tn_move_axis(tn_graph *graph, tn_node *x, int from, int to);

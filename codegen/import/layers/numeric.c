@@ -100,6 +100,11 @@ tn_node *tn_arithmetic(tn_graph *graph, tn_pointwise_op op, tn_node *a, tn_node 
     }
 }
 
+tn_node *tn_power(tn_graph *graph, tn_node *x, double exponent)
+{
+    return tn_arithmetic(graph, TN_POWER, x, tn_scalar(graph, exponent));
+}
+
 tn_node *tn_floor_remainder(tn_graph *graph, tn_node *a, tn_node *b)
 {
     return tn_binary(graph, TN_FLOOR_REMAINDER, tn_arithmetic(graph, TN_REMAINDER, a, b), b);

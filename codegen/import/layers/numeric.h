@@ -23,6 +23,7 @@ tn_node *tn_wrap(tn_graph *graph, tn_node *x);
 /* As tn_binary, but by the rules of a's type: integers wrap, and their TN_DIVIDE, TN_REMAINDER and
  * TN_POWER are exact. A power with a small constant exponent becomes products. */
 tn_node *tn_arithmetic(tn_graph *graph, tn_pointwise_op op, tn_node *a, tn_node *b);
+tn_node *tn_power(tn_graph *graph, tn_node *x, double exponent);
 
 /* Division that rounds down, and its remainder, which has the sign of b. */
 tn_node *tn_floor_divide(tn_graph *graph, tn_node *a, tn_node *b);

@@ -75,9 +75,9 @@ static double in_float32(double position)
     return fabs(position) < 0x1p23 ? (float)position : position;
 }
 
-static double rounded(double position, tn_resize_rounding rounding)
+static double rounded(const stretch *s, double position)
 {
-    switch (rounding) {
+    switch (s->resizing->rounding) {
     case TN_ROUND_HALF_DOWN:
         return ceil(position - 0.5);
     case TN_ROUND_HALF_UP:
@@ -86,6 +86,8 @@ static double rounded(double position, tn_resize_rounding rounding)
         return floor(position);
     case TN_ROUND_UP:
         return ceil(position);
+    case TN_ROUND_UP_IF_SHRINKING:
+        return s->above < s->below ? ceil(position) : floor(position);
     }
     return position;
 }
@@ -94,7 +96,7 @@ static tn_node *take_nearest(tn_graph *graph, tn_node *x, const stretch *s)
 {
     double *indices = TN_NEW(graph->job, double, s->size);
     for (int i = 0; i < s->size; i++)
-        indices[i] = clamped(s, rounded(in_float32(source_position(s, i)), s->resizing->rounding));
+        indices[i] = clamped(s, rounded(s, in_float32(source_position(s, i))));
     return tn_gather(graph, x, s->axis,
                      tn_constant(graph, TN_INT32, TN_SHAPE(graph->job, s->size), indices));
 }
@@ -113,7 +115,7 @@ static double filter_weight(const tn_resizing *resizing, double distance)
 static tn_node *tap_table(tn_graph *graph, tn_type type, const tn_shape *shape,
                           const double *values, const tn_node *x, int axis)
 {
-    const unsigned other_axes = ((1u << x->shape.rank) - 1) & ~(1u << axis);
+    const unsigned other_axes = tn_axis_range(0, x->shape.rank) & ~(1u << axis);
     return tn_unsqueeze(graph, tn_constant(graph, type, *shape, values), other_axes << 1);
 }
 

@@ -28,6 +28,7 @@ typedef enum tn_resize_rounding {
     TN_ROUND_HALF_UP,
     TN_ROUND_DOWN,
     TN_ROUND_UP,
+    TN_ROUND_UP_IF_SHRINKING, /* and else down */
 } tn_resize_rounding;
 
 typedef struct tn_resize_axis {

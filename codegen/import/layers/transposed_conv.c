@@ -4,6 +4,7 @@
  * per phase, and a view then interleaves those. No product with an inserted zero is computed. */
 #include "import/layers/arrange.h"
 #include "import/layers/window.h"
+#include "ir/infer.h"
 #include "support/text.h"
 
 /* Gives [groups, outputs / groups, channels / groups, window]. */
@@ -92,10 +93,6 @@ static tn_node *phase_weights(tn_graph *graph, tn_node *weights, const tn_window
 static void check_transposed(tn_job *job, const tn_shape *x, const tn_shape *weights,
                              const tn_node *bias, int groups)
 {
-    if (x->rank < 3 || x->rank > 2 + TN_MAX_SPATIAL_RANK)
-        tn_fail(job, x->rank < 3 ? TN_ERROR_INVALID : TN_ERROR_UNSUPPORTED,
-                "the input is %s; expected a batch, channels and 1 to 3 spatial axes",
-                tn_shape_string(job, x));
     if (weights->rank != x->rank || weights->dims[0] != x->dims[1] || groups < 1 ||
         weights->dims[0] % groups || !tn_shape_count(weights))
         tn_fail(job, TN_ERROR_INVALID, "weights of %s in %d group%s do not fit an input of %s",
@@ -122,8 +119,8 @@ tn_node *tn_transposed_conv(tn_graph *graph, tn_node *x, tn_node *weights, tn_no
                             const tn_window *window, int groups)
 {
     tn_job *job = graph->job;
+    const int spatial = tn_spatial_rank(job, &x->shape), outputs = weights->shape.dims[1];
     check_transposed(job, &x->shape, &weights->shape, bias, groups);
-    const int spatial = x->shape.rank - 2, outputs = weights->shape.dims[1];
     tn_window sized = *window, plain = {0};
     phase_axis axes[TN_MAX_SPATIAL_RANK] = {0};
     int strides[TN_MAX_SPATIAL_RANK] = {0};

@@ -16,6 +16,10 @@ void tn_pad_same(tn_job *job, tn_window_axis *axis, int length, bool extra_befor
 tn_node *tn_average_pool(tn_graph *graph, tn_node *x, const tn_window *window,
                          const tn_window *counted);
 
+/* The elements of each window: every spatial axis becomes two, for the windows and for their taps.
+ * A tap in the padding repeats one of its window that is not. `pooled` is the shape of a pool. */
+tn_node *tn_unfold(tn_graph *graph, tn_node *x, const tn_window *window, const tn_shape *pooled);
+
 /* The gradient of tn_conv. Weights are [channels, outputs / groups, window], and bias is [outputs]
  * or NULL. The window's sizes are taken from the weights. An axis of the result has
  * (length - 1) * stride + span - pad_before - pad_after elements; padding may be negative. */

@@ -1,0 +1,118 @@
+/* Pointwise operators work out an index and a weight for each tap, which one tn_sample then reads.
+ */
+#include "import/layers/grid_sample.h"
+
+#include "import/layers/arrange.h"
+#include "import/layers/numeric.h"
+#include "ir/infer.h"
+#include "plan/element.h"
+#include "support/text.h"
+
+/* Both are [taps, batch, 1, points]. */
+typedef struct tap_set {
+    tn_node *indices, *weights;
+} tap_set;
+
+static tn_node *linear(tn_graph *graph, tn_node *x, double factor, double offset)
+{
+    return tn_with_scalar(graph, TN_ADD, tn_with_scalar(graph, TN_MULTIPLY, x, factor), offset);
+}
+
+static tn_node *clip(tn_graph *graph, tn_node *x, double low, double high)
+{
+    return tn_ternary(graph, TN_CLIP, x, tn_scalar(graph, low), tn_scalar(graph, high));
+}
+
+/* Keys's filter with the coefficient a = -0.75, for distances up to 2. In factors it is
+ * (d - 1)((a + 2)d^2 - d - 1) up to 1, and (d - 1)a(d - 2)^2 beyond. */
+static tn_node *cubic_weight(tn_graph *graph, tn_node *distance)
+{
+    tn_node *inner = tn_binary(graph, TN_MULTIPLY, linear(graph, distance, 1.25, -1), distance);
+    inner = tn_with_scalar(graph, TN_SUBTRACT, inner, 1);
+    tn_node *outer = tn_power(graph, tn_with_scalar(graph, TN_SUBTRACT, distance, 2), 2);
+    outer = tn_with_scalar(graph, TN_MULTIPLY, outer, -0.75);
+    tn_node *piece = tn_select(graph, tn_with_scalar(graph, TN_LESS, distance, 1), inner, outer);
+    return tn_binary(graph, TN_MULTIPLY, piece, tn_with_scalar(graph, TN_SUBTRACT, distance, 1));
+}
+
+static tap_set taps_around(tn_graph *graph, tn_node *position, tn_resize_filter filter)
+{
+    if (filter == TN_RESIZE_NEAREST)
+        return (tap_set){tn_unary(graph, TN_NEAREST, position),
+                         tn_filled(graph, TN_FLOAT32, position->shape, 1)};
+    const int radius = filter == TN_RESIZE_CUBIC ? 2 : 1;
+    tn_node *offsets =
+        tn_with_scalar(graph, TN_SUBTRACT, tn_iota(graph, 4, 0, 2 * radius), radius - 1);
+    tn_node *indices = tn_binary(graph, TN_ADD, tn_unary(graph, TN_FLOOR, position), offsets);
+    tn_node *distance =
+        tn_unary(graph, TN_ABSOLUTE, tn_binary(graph, TN_SUBTRACT, position, indices));
+    return (tap_set){indices,
+                     radius == 2 ? cubic_weight(graph, distance) : linear(graph, distance, -1, 1)};
+}
+
+static tn_node *mirror(tn_graph *graph, tn_node *indices, int length, bool align_corners)
+{
+    const int period = tn_max(2 * (length - align_corners), 1);
+    tn_node *forth = tn_floor_remainder(graph, indices, tn_scalar(graph, period));
+    return tn_binary(graph, TN_MINIMUM, forth, linear(graph, forth, -1, period - !align_corners));
+}
+
+static tap_set taps_along(tn_graph *graph, tn_node *coordinate, int length,
+                          const tn_grid_sampling *sampling)
+{
+    const double half = 0.5 * (length - sampling->align_corners);
+    tn_node *position = linear(graph, coordinate, half, 0.5 * (length - 1));
+    position = clip(graph, position, -TN_MAX_EXACT_INTEGER, TN_MAX_EXACT_INTEGER);
+    tap_set taps = taps_around(graph, position, sampling->filter);
+    taps.indices = tn_retype(graph, taps.indices, TN_INT32);
+    if (sampling->border == TN_BORDER_MIRROR)
+        return (tap_set){mirror(graph, taps.indices, length, sampling->align_corners),
+                         taps.weights};
+    tn_node *inside = clip(graph, taps.indices, 0, length - 1);
+    if (sampling->border == TN_BORDER_ZERO)
+        taps.weights = tn_select(graph, tn_compare(graph, TN_EQUAL, inside, taps.indices),
+                                 taps.weights, tn_scalar(graph, 0));
+    return (tap_set){inside, taps.weights};
+}
+
+/* Combines each tap of `outer` with each of `inner`. */
+static tn_node *pair_taps(tn_graph *graph, tn_pointwise_op op, tn_node *outer, tn_node *inner)
+{
+    return tn_merge_axes(graph, tn_binary(graph, op, tn_unsqueeze(graph, outer, 1u << 1), inner), 0,
+                         2);
+}
+
+tn_node *tn_grid_sample(tn_graph *graph, tn_node *x, tn_node *grid,
+                        const tn_grid_sampling *sampling)
+{
+    tn_job *job = graph->job;
+    const int spatial = tn_spatial_rank(job, &x->shape), rank = x->shape.rank,
+              batch = x->shape.dims[0];
+    if (grid->shape.rank != rank || grid->shape.dims[0] != batch ||
+        grid->shape.dims[rank - 1] != spatial)
+        tn_fail(job, TN_ERROR_INVALID, "a grid of %s does not fit an input of %s",
+                tn_shape_string(job, &grid->shape), tn_shape_string(job, &x->shape));
+    if (tn_shape_product(&x->shape, 2, rank) > TN_MAX_EXACT_INTEGER)
+        tn_fail(job, TN_ERROR_UNSUPPORTED, "cannot index more than %d places",
+                TN_MAX_EXACT_INTEGER);
+
+    const tn_shape points = TN_SHAPE(job, 1, batch, 1, tn_shape_product(&grid->shape, 1, rank - 1));
+    int64_t dims[TN_MAX_RANK] = {batch, x->shape.dims[1]};
+    tap_set all = {0};
+    for (int i = 0; i < spatial; i++) {
+        const int length = x->shape.dims[2 + i];
+        tn_node *coordinate =
+            tn_reshape(graph, tn_slice(graph, grid, -1, spatial - 1 - i, 1, 1), points);
+        tap_set taps = taps_along(graph, coordinate, length, sampling);
+        if (i > 0) {
+            tn_node *starts = tn_with_scalar(graph, TN_MULTIPLY, all.indices, length);
+            taps.indices = pair_taps(graph, TN_ADD, starts, taps.indices);
+            taps.weights = pair_taps(graph, TN_MULTIPLY, all.weights, taps.weights);
+        }
+        all = taps;
+        dims[2 + i] = grid->shape.dims[1 + i];
+    }
+    tn_node *samples =
+        tn_sample(graph, tn_merge_axes(graph, x, 2, rank), 2, all.indices, all.weights);
+    return tn_reshape(graph, samples, tn_shape_make(job, rank, dims));
+}

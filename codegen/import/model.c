@@ -1,0 +1,203 @@
+/* Loading a model, whatever its format, and settling the shapes of its inputs. */
+#include "import/model.h"
+
+#include "import/file.h"
+#include "ir/build.h"
+#include "support/text.h"
+
+#include <string.h>
+
+/* ONNX has no signature, so it comes last. */
+static const tn_importer *const IMPORTERS[] = {&tn_onnx_importer};
+
+/* What people mistake for a model. */
+static const struct {
+    const char *start, *advice;
+} LOOKALIKES[] = {
+    {"version https://git-lfs", "a Git LFS pointer; fetch the model with 'git lfs pull'"},
+    {"<", "an HTML or XML page; download the raw file instead"},
+    {"{", "JSON; convert the model to ONNX or TFLite"},
+    {"\x80\x02", "a PyTorch checkpoint or another pickle; export it with torch.onnx.export"},
+    {"\x80\x03", "a Python pickle; export the model to ONNX or TFLite"},
+    {"\x80\x04", "a Python pickle; export the model to ONNX or TFLite"},
+    {"\x80\x05", "a Python pickle; export the model to ONNX or TFLite"},
+    {"PK\x03\x04", "a zip archive; unpack it, and use the .onnx or .tflite file inside"},
+    {"\x1f\x8b", "a gzip archive; unpack it first"},
+    {"\x89HDF", "a Keras HDF5 file; convert it to TFLite or ONNX"},
+    {"GGUF", "a GGUF file; export the model to ONNX"},
+    {"\x93NUMPY", "a NumPy array; give it as an input"},
+    {"\x89PNG", "a PNG picture; give it as an input"},
+    {"\xff\xd8\xff", "a JPEG picture; give it as an input"},
+};
+
+static bool has_text_at(const tn_model *model, size_t offset, const char *text)
+{
+    return offset + strlen(text) <= model->size &&
+           memcmp(model->bytes + offset, text, strlen(text)) == 0;
+}
+
+static bool has_text_early(const tn_model *model, const char *text)
+{
+    for (size_t offset = 0; offset < 512; offset++)
+        if (has_text_at(model, offset, text))
+            return true;
+    return false;
+}
+
+/* NULL if it is nothing that we know. */
+static const char *identify_lookalike(const tn_model *model)
+{
+    if (has_text_at(model, 0, "PK") && has_text_early(model, "data.pkl"))
+        return "a PyTorch checkpoint; export it with torch.onnx.export";
+    if (has_text_at(model, 8, "{\""))
+        return "a safetensors file, which holds only weights; export the model to ONNX";
+    size_t start = has_text_at(model, 0, "\xef\xbb\xbf") ? 3 : 0;
+    while (start < model->size && memchr(" \t\r\n", model->bytes[start], 4))
+        start++;
+    for (int i = 0; i < TN_COUNT_OF(LOOKALIKES); i++)
+        if (has_text_at(model, start, LOOKALIKES[i].start))
+            return LOOKALIKES[i].advice;
+    return NULL;
+}
+
+static const tn_importer *choose_importer(tn_job *job, const tn_model *model)
+{
+    if (!model->size)
+        tn_fail(job, TN_ERROR_INVALID, "the model file is empty");
+    for (int i = 0; i < TN_COUNT_OF(IMPORTERS); i++)
+        if (IMPORTERS[i]->recognizes(model->bytes, model->size))
+            return IMPORTERS[i];
+    const char *lookalike = identify_lookalike(model);
+    if (lookalike)
+        tn_fail(job, TN_ERROR_INVALID, "this is no model but %s", lookalike);
+    tn_fail(job, TN_ERROR_INVALID, "this is neither an ONNX nor a TFLite model");
+}
+
+typedef struct loading {
+    const tn_model_desc *desc;
+    tn_model *model;
+} loading;
+
+static void load(tn_job *job, void *context)
+{
+    loading *request = context;
+    const tn_model_desc *desc = request->desc;
+    tn_model *model = request->model = TN_NEW(job, tn_model, 1);
+    if (desc->path) {
+        model->size = tn_file_size(job, desc->path);
+        model->bytes = tn_file_read(job, desc->path, 0, model->size);
+        model->folder = tn_file_folder(job, desc->path);
+    } else {
+        model->size = desc->size;
+        model->bytes = tn_copy(job, desc->data, desc->size, 1);
+    }
+    model->importer = choose_importer(job, model);
+    model->info.format = model->importer->format;
+    model->importer->parse(job, model);
+}
+
+tn_status tn_model_load(const tn_model_desc *desc, tn_model **model, tn_error *error)
+{
+    if (model)
+        *model = NULL;
+    if (!desc || !model || !desc->path == !desc->data)
+        return tn_error_set(error, TN_ERROR_USAGE,
+                            "tn_model_load needs either a path or data, and a place for the model");
+    tn_arena arena = {0};
+    loading request = {.desc = desc};
+    const tn_status status = tn_job_run(&arena, load, &request, error);
+    if (status) {
+        tn_arena_free(&arena);
+        return status;
+    }
+    request.model->arena = arena;
+    *model = request.model;
+    return TN_OK;
+}
+
+void tn_model_destroy(tn_model *model)
+{
+    if (model) {
+        tn_arena arena = model->arena;
+        tn_arena_free(&arena);
+    }
+}
+
+const tn_model_info *tn_model_get_info(const tn_model *model)
+{
+    return &model->info;
+}
+
+const tn_port_info *tn_model_input(const tn_model *model, int index)
+{
+    return index >= 0 && index < model->info.input_count ? &model->inputs[index] : NULL;
+}
+
+static bool fits(const tn_shape *declared, const tn_shape *given)
+{
+    if (declared->rank >= 0 && declared->rank != given->rank)
+        return false;
+    for (int axis = 0; axis < declared->rank; axis++)
+        if (declared->dims[axis] >= 0 && declared->dims[axis] != given->dims[axis])
+            return false;
+    return true;
+}
+
+static const char *advice_on_shape(const tn_shape *declared, const tn_shape *given)
+{
+    const int *dims = given->dims;
+    if (given->rank != 4)
+        return "";
+    if (fits(declared, &(tn_shape){4, {dims[0], dims[3], dims[1], dims[2]}}))
+        return "; the model wants the channels first (NCHW), and this has them last";
+    if (fits(declared, &(tn_shape){4, {dims[0], dims[2], dims[3], dims[1]}}))
+        return "; the model wants the channels last (NHWC), and this has them first";
+    return "";
+}
+
+static tn_shape shape_from_example(tn_job *job, const tn_port_info *input, const tn_tensor *example)
+{
+    if (example->shape.rank < 0 || example->shape.rank > TN_MAX_RANK)
+        tn_fail(job, TN_ERROR_USAGE, "the example of the input '%s' has rank %d", input->name,
+                example->shape.rank);
+    if (!fits(&input->shape, &example->shape))
+        tn_fail(job, TN_ERROR_INVALID, "the input '%s' must be %s, not %s%s", input->name,
+                tn_shape_string(job, &input->shape), tn_shape_string(job, &example->shape),
+                advice_on_shape(&input->shape, &example->shape));
+    if (example->data && example->type != input->type)
+        tn_fail(job, TN_ERROR_INVALID, "the input '%s' must be %s, not %s", input->name,
+                tn_type_name(input->type), tn_type_name(example->type));
+    return example->shape;
+}
+
+static tn_shape default_shape(tn_job *job, const tn_port_info *input)
+{
+    tn_shape shape = input->shape;
+    if (shape.rank < 0)
+        tn_fail(job, TN_ERROR_USAGE, "the input '%s' has no declared shape, so one must be given",
+                input->name);
+    for (int axis = 1; axis < shape.rank; axis++)
+        if (shape.dims[axis] < 0)
+            tn_fail(job, TN_ERROR_USAGE, "the input '%s' is %s, so its shape must be given",
+                    input->name, tn_shape_string(job, &shape));
+    if (shape.dims[0] < 0)
+        shape.dims[0] = 1;
+    return shape;
+}
+
+tn_graph *tn_model_import(tn_job *job, const tn_model *model, const tn_tensor *const *examples)
+{
+    tn_graph *graph = tn_graph_create(job);
+    for (int i = 0; i < model->info.input_count; i++) {
+        const tn_tensor *example = examples ? examples[i] : NULL;
+        tn_port_info input = model->inputs[i];
+        input.shape =
+            example ? shape_from_example(job, &input, example) : default_shape(job, &input);
+        job->subject = tn_string(job, "the input '%s'", input.name);
+        tn_add_input(graph, &input, example ? example->data : NULL);
+        job->subject = NULL;
+    }
+    model->importer->build(graph, model);
+    tn_graph_resume(graph, TN_NO_ORIGIN);
+    return graph;
+}

@@ -1,0 +1,98 @@
+/* One node of an ONNX model, as its operator's function sees it.
+ *
+ * The call notes which inputs and attributes the function looks at. Any other is refused by name
+ * afterwards, as is an output that the model needs and the function did not set. So nothing in a
+ * model is ever ignored by oversight. */
+#ifndef TN_IMPORT_ONNX_CALL_H
+#define TN_IMPORT_ONNX_CALL_H
+
+#include "import/onnx/document.h"
+#include "ir/build.h"
+
+typedef struct tn_onnx_call {
+    tn_graph *graph;
+    tn_job *job;
+    int opset, variant;
+    int input_count, output_count; /* with those that are left out by an empty name */
+
+    const tn_onnx_node *node;
+    tn_node **values; /* of the whole model, by id */
+    bool *input_seen, *attribute_seen;
+} tn_onnx_call;
+
+/* Numbers from an attribute or from an input. */
+typedef struct tn_onnx_list {
+    const char *name;
+    bool given;
+    int count;
+    const double *values;
+} tn_onnx_list;
+
+/* Builds one node, with the graph's present origin. */
+void tn_onnx_build_node(tn_graph *graph, tn_node **values, const tn_onnx_node *node);
+tn_node *tn_onnx_value_of(tn_graph *graph, tn_node **values, const tn_onnx_value *value);
+
+/* ---- Inputs and outputs ---- */
+
+tn_node *tn_onnx_input(tn_onnx_call *call, int index);
+tn_node *tn_onnx_optional_input(tn_onnx_call *call, int index); /* or NULL */
+tn_node *tn_onnx_float_input(tn_onnx_call *call, int index);
+tn_node *tn_onnx_index_input(tn_onnx_call *call, int index);
+
+/* An input that must have the type of `other`. */
+tn_node *tn_onnx_input_like(tn_onnx_call *call, int index, const tn_node *other);
+
+/* An optional input that must be known at compile time. `name` is for messages. */
+tn_onnx_list tn_onnx_known_input(tn_onnx_call *call, int index, const char *name);
+double tn_onnx_known_scalar(tn_onnx_call *call, int index, const char *name);
+
+bool tn_onnx_wants_output(const tn_onnx_call *call, int index);
+void tn_onnx_set_output(tn_onnx_call *call, int index, tn_node *node);
+
+/* ---- Attributes. Integers saturate at 2^29, beyond any size and safe to add. ---- */
+
+/* NULL if the node has none of that name. */
+const tn_onnx_attribute *tn_onnx_find(tn_onnx_call *call, const char *name,
+                                      tn_onnx_attribute_type type);
+
+/* For one that cannot change the result. */
+void tn_onnx_ignore(tn_onnx_call *call, const char *name);
+
+int tn_onnx_int(tn_onnx_call *call, const char *name, int otherwise);
+int tn_onnx_required_int(tn_onnx_call *call, const char *name);
+double tn_onnx_float(tn_onnx_call *call, const char *name, float otherwise);
+const char *tn_onnx_string(tn_onnx_call *call, const char *name, const char *otherwise);
+tn_onnx_list tn_onnx_ints(tn_onnx_call *call, const char *name);
+tn_onnx_list tn_onnx_floats(tn_onnx_call *call, const char *name);
+
+/* The attribute "axis", counted from the start. */
+int tn_onnx_axis(tn_onnx_call *call, int rank, int otherwise);
+
+/* The place of a string among `choices`; the first is the default. Any other string is refused. */
+int tn_onnx_choose(tn_onnx_call *call, const char *name, const char *const *choices, int count);
+#define TN_ONNX_CHOOSE(call, name, choices)                                                        \
+    tn_onnx_choose(call, name, choices, TN_COUNT_OF(choices))
+
+/* Integers that were an attribute, and are input `index` from opset `since` on. */
+tn_onnx_list tn_onnx_moved_ints(tn_onnx_call *call, const char *name, int since, int index);
+
+/* ---- Lists ---- */
+
+int tn_onnx_saturate(double value);
+
+/* Fails unless it is given; and unless it has `count` numbers, if it is given. */
+tn_onnx_list tn_onnx_require(const tn_onnx_call *call, tn_onnx_list list);
+tn_onnx_list tn_onnx_sized(const tn_onnx_call *call, tn_onnx_list list, int count);
+
+/* Number `index` as an integer, or `otherwise` if the list is not given. */
+int tn_onnx_item(tn_onnx_list list, int index, int otherwise);
+
+/* A bit for each axis that it names. */
+unsigned tn_onnx_axis_bits(const tn_onnx_call *call, tn_onnx_list axes, int rank);
+
+/* Writes the axes, counted from the start, and gives how many: all, if the list is not given. */
+int tn_onnx_axis_list(const tn_onnx_call *call, tn_onnx_list list, int rank, int *axes);
+
+tn_shape tn_onnx_shape(const tn_onnx_call *call, tn_onnx_list dims);
+
+#endif

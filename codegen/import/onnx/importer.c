@@ -1,0 +1,76 @@
+#include "import/model.h"
+#include "import/onnx/call.h"
+#include "support/text.h"
+
+/* There is no signature, but writers start with the field ir_version, which is a small number. */
+static bool recognizes(const uint8_t *bytes, size_t size)
+{
+    return size >= 2 && bytes[0] == 0x08 && bytes[1] < 0x80;
+}
+
+static void expect_tensor(tn_job *job, const tn_onnx_port *port)
+{
+    if (port->other_kind)
+        tn_fail(job, TN_ERROR_UNSUPPORTED, "'%s' is %s, and only tensors are supported",
+                port->tensor.name, port->other_kind);
+}
+
+static tn_port_info describe_input(tn_job *job, const tn_onnx_port *port)
+{
+    expect_tensor(job, port);
+    job->subject = tn_string(job, "the input '%s'", port->tensor.name);
+    tn_port_info info = {
+        .name = port->tensor.name, .type = tn_onnx_type(job, port->type_code), .shape.rank = -1};
+    if (port->rank >= 0) {
+        int64_t smallest[TN_MAX_RANK];
+        for (int axis = 0; axis < TN_MAX_RANK; axis++)
+            smallest[axis] = port->dims[axis] < 0 ? 1 : port->dims[axis];
+        info.shape = tn_shape_make(job, port->rank, smallest);
+        for (int axis = 0; axis < port->rank; axis++)
+            info.shape.dims[axis] = (int)port->dims[axis];
+    }
+    job->subject = NULL;
+    return info;
+}
+
+static void parse(tn_job *job, tn_model *model)
+{
+    const tn_proto message = {.job = job, .at = model->bytes, .end = model->bytes + model->size};
+    tn_onnx_document *document = tn_onnx_read(message, model->folder);
+    tn_onnx_find_operators(job, document);
+    tn_onnx_link(job, document);
+
+    const tn_onnx_graph *source = document->graph;
+    model->contents = document;
+    model->info.input_count = source->input_count;
+    model->info.output_count = source->output_count;
+    model->info.node_count = source->node_count;
+    model->inputs = TN_NEW(job, tn_port_info, source->input_count);
+    for (int i = 0; i < source->input_count; i++)
+        model->inputs[i] = describe_input(job, &source->inputs[i]);
+    for (int i = 0; i < source->output_count; i++)
+        expect_tensor(job, &source->outputs[i]);
+}
+
+static void build(tn_graph *graph, const tn_model *model)
+{
+    const tn_onnx_document *document = model->contents;
+    const tn_onnx_graph *source = document->graph;
+    tn_node **values = TN_NEW(graph->job, tn_node *, document->value_count);
+    for (int i = 0; i < source->input_count; i++)
+        values[source->inputs[i].tensor.value->id] = graph->inputs[i].node;
+    for (int i = 0; i < source->node_count; i++)
+        tn_graph_begin_model_node(graph, source->nodes[i].name, source->nodes[i].op);
+    for (int i = 0; i < source->node_count; i++) {
+        const tn_onnx_node *node = &source->nodes[source->order[i]];
+        tn_graph_resume(graph, (tn_origin){source->order[i], node->op});
+        tn_onnx_build_node(graph, values, node);
+    }
+    tn_graph_resume(graph, TN_NO_ORIGIN);
+    for (int i = 0; i < source->output_count; i++) {
+        const tn_onnx_value *output = source->outputs[i].tensor.value;
+        tn_add_output(graph, output->name, tn_onnx_value_of(graph, values, output));
+    }
+}
+
+const tn_importer tn_onnx_importer = {"ONNX", recognizes, parse, build};

@@ -1,0 +1,210 @@
+#include "import/layers/arrange.h"
+#include "import/layers/numeric.h"
+#include "import/onnx/table.h"
+#include "support/text.h"
+
+#include <float.h>
+
+static double epsilon(tn_onnx_call *call)
+{
+    return tn_onnx_float(call, "epsilon", 1e-5f);
+}
+
+/* x * scale + bias, where `bias` may be NULL. */
+static tn_node *affine(tn_graph *graph, tn_node *x, tn_node *scale, tn_node *bias)
+{
+    x = tn_binary(graph, TN_MULTIPLY, x, scale);
+    return bias ? tn_binary(graph, TN_ADD, x, bias) : x;
+}
+
+static tn_node *channels_input(tn_onnx_call *call)
+{
+    tn_node *x = tn_onnx_float_input(call, 0);
+    if (x->shape.rank < 2)
+        tn_fail(call->job, TN_ERROR_INVALID, "the input is %s, expected a batch and channels",
+                tn_shape_string(call->job, &x->shape));
+    return x;
+}
+
+/* An input whose axes are those of x from the channels on. */
+static tn_node *per_channel(tn_onnx_call *call, int index, const tn_node *x)
+{
+    tn_node *parameter = tn_onnx_float_input(call, index);
+    const tn_shape *shape = &parameter->shape;
+    if (shape->rank < 1 || shape->rank >= x->shape.rank || shape->dims[0] != x->shape.dims[1])
+        tn_fail(call->job, TN_ERROR_INVALID, "input %d is %s, expected %d", index,
+                tn_shape_string(call->job, shape), x->shape.dims[1]);
+    return tn_unsqueeze(call->graph, parameter, 1 | tn_axis_range(1 + shape->rank, x->shape.rank));
+}
+
+static tn_node *batch_norm(tn_onnx_call *call)
+{
+    tn_graph *graph = call->graph;
+    tn_node *x = channels_input(call);
+    tn_onnx_ignore(call, "is_test");
+    tn_onnx_ignore(call, "momentum");
+    tn_onnx_ignore(call, "spatial"); /* the shapes of the parameters tell */
+    if (tn_onnx_int(call, "training_mode", 0) ||
+        (call->output_count > 1 && call->node->outputs[1].value))
+        tn_fail(call->job, TN_ERROR_UNSUPPORTED, "training_mode is not supported");
+    tn_node *variance = tn_with_scalar(graph, TN_ADD, per_channel(call, 4, x), epsilon(call));
+    tn_node *inverse = tn_unary(graph, TN_INVERSE_SQUARE_ROOT, variance);
+    tn_node *scale = tn_binary(graph, TN_MULTIPLY, inverse, per_channel(call, 1, x));
+    tn_node *offset = tn_binary(graph, TN_MULTIPLY, scale, per_channel(call, 3, x));
+    return affine(graph, x, scale, tn_binary(graph, TN_SUBTRACT, per_channel(call, 2, x), offset));
+}
+
+static tn_node *standardize(tn_onnx_call *call, tn_node *x, int first_axis)
+{
+    return tn_normalize(call->graph, x, TN_NORMALIZE_STANDARD,
+                        tn_axis_range(first_axis, x->shape.rank), epsilon(call));
+}
+
+static tn_node *channel_affine(tn_onnx_call *call, tn_node *x)
+{
+    tn_node *scale = per_channel(call, 1, x);
+    return affine(call->graph, x, scale, per_channel(call, 2, x));
+}
+
+static tn_node *instance_norm(tn_onnx_call *call)
+{
+    return channel_affine(call, standardize(call, channels_input(call), 2));
+}
+
+static tn_node *group_norm(tn_onnx_call *call)
+{
+    tn_graph *graph = call->graph;
+    tn_node *x = channels_input(call);
+    const int groups = tn_onnx_required_int(call, "num_groups"), channels = x->shape.dims[1];
+    tn_onnx_ignore(call, "stash_type"); /* sums are always 32-bit */
+    if (groups < 1 || channels % groups)
+        tn_fail(call->job, TN_ERROR_INVALID, "%d channels do not form %d groups", channels, groups);
+    const tn_shape grouped = TN_SHAPE(call->job, x->shape.dims[0], groups, channels / groups,
+                                      tn_shape_product(&x->shape, 2, x->shape.rank));
+    tn_node *standard = standardize(call, tn_reshape(graph, x, grouped), 2);
+    /* Opset 18 had a scale and a bias for each group, instead of each channel. */
+    if (tn_count(tn_onnx_input(call, 1)) == groups)
+        return tn_reshape(graph, channel_affine(call, standard), x->shape);
+    return channel_affine(call, tn_reshape(graph, standard, x->shape));
+}
+
+static void set_statistics(tn_onnx_call *call, tn_node *x, unsigned axes)
+{
+    tn_graph *graph = call->graph;
+    x = tn_retype(graph, x, tn_onnx_type(call->job, tn_onnx_int(call, "stash_type", 1)));
+    tn_node *mean = tn_reduce(graph, x, TN_REDUCE_MEAN, axes);
+    tn_node *squares = tn_power(graph, tn_binary(graph, TN_SUBTRACT, x, mean), 2);
+    tn_node *variance = tn_reduce(graph, squares, TN_REDUCE_MEAN, axes);
+    variance = tn_with_scalar(graph, TN_ADD, variance, epsilon(call));
+    tn_onnx_set_output(call, 1, mean);
+    tn_onnx_set_output(call, 2, tn_unary(graph, TN_INVERSE_SQUARE_ROOT, variance));
+}
+
+static tn_node *layer_norm(tn_onnx_call *call)
+{
+    tn_node *x = tn_onnx_float_input(call, 0), *scale = tn_onnx_float_input(call, 1);
+    const int axis = tn_onnx_axis(call, x->shape.rank, -1);
+    tn_onnx_ignore(call, "stash_type");
+    if (tn_onnx_wants_output(call, 1) || tn_onnx_wants_output(call, 2))
+        set_statistics(call, x, tn_axis_range(axis, x->shape.rank));
+    x = standardize(call, x, axis);
+    return affine(call->graph, x, scale, tn_onnx_optional_input(call, 2));
+}
+
+static tn_node *rms_norm(tn_onnx_call *call)
+{
+    tn_node *x = tn_onnx_float_input(call, 0), *scale = tn_onnx_float_input(call, 1);
+    const unsigned axes = tn_axis_range(tn_onnx_axis(call, x->shape.rank, -1), x->shape.rank);
+    tn_onnx_ignore(call, "stash_type");
+    x = tn_normalize(call->graph, x, TN_NORMALIZE_RMS, axes, epsilon(call));
+    return tn_retype(call->graph, affine(call->graph, x, scale, NULL), scale->type);
+}
+
+static tn_node *mean_variance_norm(tn_onnx_call *call)
+{
+    static const double ALL_BUT_CHANNELS[] = {0, 2, 3};
+    tn_node *x = tn_onnx_float_input(call, 0);
+    tn_onnx_list axes = tn_onnx_ints(call, "axes");
+    if (!axes.given)
+        axes = (tn_onnx_list){axes.name, true, TN_COUNT_OF(ALL_BUT_CHANNELS), ALL_BUT_CHANNELS};
+    /* The definition adds 1e-9 to the deviation. */
+    return tn_normalize(call->graph, x, TN_NORMALIZE_STANDARD,
+                        tn_onnx_axis_bits(call, axes, x->shape.rank), 1e-9 * 1e-9);
+}
+
+static tn_node *lp_norm(tn_onnx_call *call)
+{
+    tn_graph *graph = call->graph;
+    tn_node *x = tn_onnx_float_input(call, 0);
+    const int axis = tn_onnx_axis(call, x->shape.rank, -1), p = tn_onnx_int(call, "p", 2);
+    if (p != 1 && p != 2)
+        tn_fail(call->job, TN_ERROR_INVALID, "p is %d, expected 1 or 2", p);
+    tn_node *terms = p == 1 ? tn_unary(graph, TN_ABSOLUTE, x) : tn_power(graph, x, 2);
+    tn_node *norm = tn_power(graph, tn_reduce(graph, terms, TN_REDUCE_SUM, 1u << axis), 1.0 / p);
+    /* So that zeros stay zeros. */
+    return tn_binary(graph, TN_DIVIDE, x, tn_with_scalar(graph, TN_MAXIMUM, norm, FLT_MIN));
+}
+
+/* The channels become a spatial axis, for a pool to slide along. */
+static tn_node *local_response_norm(tn_onnx_call *call)
+{
+    tn_graph *graph = call->graph;
+    tn_node *x = channels_input(call);
+    const int size = tn_onnx_required_int(call, "size");
+    const tn_window window = {{{size, 1, 1, (size - 1) / 2, size / 2}, {1, 1, 1, 0, 0}}};
+    const tn_shape rows = TN_SHAPE(call->job, x->shape.dims[0], 1, x->shape.dims[1],
+                                   tn_shape_product(&x->shape, 2, x->shape.rank));
+    tn_node *squares = tn_power(graph, tn_reshape(graph, x, rows), 2);
+    tn_node *base = tn_pool(graph, squares, TN_REDUCE_SUM, &window);
+    base = tn_with_scalar(graph, TN_MULTIPLY, base, tn_onnx_float(call, "alpha", 1e-4f) / size);
+    base = tn_with_scalar(graph, TN_ADD, base, tn_onnx_float(call, "bias", 1));
+    tn_node *factor = tn_power(graph, base, -tn_onnx_float(call, "beta", 0.75f));
+    return tn_binary(graph, TN_MULTIPLY, x, tn_reshape(graph, factor, x->shape));
+}
+
+/* Until opset 13 the input was a matrix, whose rows held all the axes from `axis` on. */
+static void softmax_axes(tn_onnx_call *call, const tn_node *x, int *first, int *end)
+{
+    const int rank = x->shape.rank;
+    *first = tn_onnx_axis(call, rank, call->opset < 13 && rank > 1 ? 1 : -1);
+    *end = call->opset < 13 ? rank : *first + 1;
+}
+
+static tn_node *softmax(tn_onnx_call *call)
+{
+    tn_node *x = tn_onnx_float_input(call, 0);
+    int first, end;
+    softmax_axes(call, x, &first, &end);
+    return tn_normalize(call->graph, x, call->variant, tn_axis_range(first, end), 0);
+}
+
+static tn_node *hardmax(tn_onnx_call *call)
+{
+    tn_graph *graph = call->graph;
+    tn_node *x = tn_onnx_float_input(call, 0);
+    int first, end;
+    softmax_axes(call, x, &first, &end);
+    if (!tn_count(x))
+        return x;
+    tn_node *rows = tn_merge_axes(graph, x, first, end);
+    tn_node *winner = tn_arg_extreme(graph, rows, TN_REDUCE_MAX, first, false);
+    tn_node *index = tn_iota(graph, rows->shape.rank, first, rows->shape.dims[first]);
+    tn_node *marks = tn_retype(graph, tn_binary(graph, TN_EQUAL, winner, index), x->type);
+    return tn_reshape(graph, marks, x->shape);
+}
+
+static const tn_onnx_operator OPERATORS[] = {
+    {"BatchNormalization", 1, batch_norm, 0, "not in training mode"},
+    {"GroupNormalization", 18, group_norm, 0, NULL},
+    {"Hardmax", 1, hardmax, 0, NULL},
+    {"InstanceNormalization", 1, instance_norm, 0, NULL},
+    {"LayerNormalization", 1, layer_norm, 0, NULL},
+    {"LogSoftmax", 1, softmax, TN_NORMALIZE_LOG_SOFTMAX, NULL},
+    {"LpNormalization", 1, lp_norm, 0, NULL},
+    {"LRN", 1, local_response_norm, 0, NULL},
+    {"MeanVarianceNormalization", 9, mean_variance_norm, 0, NULL},
+    {"RMSNormalization", 23, rms_norm, 0, NULL},
+    {"Softmax", 1, softmax, TN_NORMALIZE_SOFTMAX, NULL},
+};
+
+const tn_onnx_family tn_onnx_normalizations = TN_ONNX_FAMILY("Normalization", OPERATORS);

@@ -1,0 +1,43 @@
+/* Matrix products. */
+#include "import/layers/arrange.h"
+#include "import/layers/numeric.h"
+#include "import/onnx/table.h"
+#include "support/text.h"
+
+static tn_node *matmul(tn_onnx_call *call)
+{
+    tn_node *a = tn_onnx_input(call, 0);
+    return tn_matmul(call->graph, a, tn_onnx_input_like(call, 1, a));
+}
+
+static tn_node *gemm_factor(tn_onnx_call *call, int index, const char *transposed)
+{
+    tn_node *x = tn_onnx_float_input(call, index);
+    if (x->shape.rank != 2)
+        tn_fail(call->job, TN_ERROR_INVALID, "input %d is %s, expected a matrix", index,
+                tn_shape_string(call->job, &x->shape));
+    return tn_onnx_int(call, transposed, 0) ? tn_move_axis(call->graph, x, 0, 1) : x;
+}
+
+static tn_node *scaled(tn_graph *graph, tn_node *x, double factor)
+{
+    return factor == 1 ? x : tn_with_scalar(graph, TN_MULTIPLY, x, factor);
+}
+
+static tn_node *gemm(tn_onnx_call *call)
+{
+    tn_graph *graph = call->graph;
+    tn_node *a = gemm_factor(call, 0, "transA"), *b = gemm_factor(call, 1, "transB");
+    tn_node *product = scaled(graph, tn_matmul(graph, a, b), tn_onnx_float(call, "alpha", 1));
+    tn_node *c = tn_onnx_optional_input(call, 2);
+    const double beta = tn_onnx_float(call, "beta", 1);
+    tn_onnx_ignore(call, "broadcast");
+    return c && beta != 0 ? tn_binary(graph, TN_ADD, product, scaled(graph, c, beta)) : product;
+}
+
+static const tn_onnx_operator OPERATORS[] = {
+    {"Gemm", 1, gemm, 0, NULL},
+    {"MatMul", 1, matmul, 0, NULL},
+};
+
+const tn_onnx_family tn_onnx_products = TN_ONNX_FAMILY("Matrix products", OPERATORS);

@@ -1,0 +1,264 @@
+/* Operators that only rearrange elements. */
+#include "import/layers/arrange.h"
+#include "import/layers/numeric.h"
+#include "import/onnx/table.h"
+#include "support/text.h"
+
+static tn_node *identity(tn_onnx_call *call)
+{
+    return tn_onnx_input(call, 0);
+}
+
+static tn_node *reshape(tn_onnx_call *call)
+{
+    tn_node *x = tn_onnx_input(call, 0);
+    const tn_onnx_list wanted = tn_onnx_require(call, tn_onnx_moved_ints(call, "shape", 5, 1));
+    const bool zero_copies = !tn_onnx_int(call, "allowzero", 0);
+    int64_t dims[TN_MAX_RANK] = {0};
+    int open = -1;
+    for (int axis = 0; axis < tn_min(wanted.count, TN_MAX_RANK); axis++) {
+        dims[axis] = tn_onnx_item(wanted, axis, 0);
+        if (dims[axis] == 0 && zero_copies) {
+            dims[axis] = x->shape.dims[tn_shape_axis(call->job, x->shape.rank, axis)];
+        } else if (dims[axis] == -1 && open < 0) {
+            dims[axis] = 1;
+            open = axis;
+        }
+    }
+    tn_shape shape = tn_shape_make(call->job, wanted.count, dims);
+    if (open >= 0) {
+        const int known = (int)tn_shape_count(&shape);
+        shape.dims[open] = -1;
+        if (!known || tn_count(x) % known)
+            tn_fail(call->job, TN_ERROR_INVALID, "cannot reshape %s to %s",
+                    tn_shape_string(call->job, &x->shape), tn_shape_string(call->job, &shape));
+        shape.dims[open] = tn_count(x) / known;
+    }
+    return tn_reshape(call->graph, x, shape);
+}
+
+static tn_node *flatten(tn_onnx_call *call)
+{
+    tn_node *x = tn_onnx_input(call, 0);
+    const int rank = x->shape.rank;
+    const int axis = tn_onnx_int(call, "axis", 1) == rank ? rank : tn_onnx_axis(call, rank, 1);
+    return tn_reshape(call->graph, x,
+                      TN_SHAPE(call->job, tn_shape_product(&x->shape, 0, axis),
+                               tn_shape_product(&x->shape, axis, rank)));
+}
+
+static tn_node *squeeze(tn_onnx_call *call)
+{
+    tn_node *x = tn_onnx_input(call, 0);
+    const tn_onnx_list listed = tn_onnx_moved_ints(call, "axes", 13, 1);
+    unsigned axes = tn_onnx_axis_bits(call, listed, x->shape.rank);
+    for (int axis = 0; axis < x->shape.rank && !listed.count; axis++)
+        axes |= (unsigned)(x->shape.dims[axis] == 1) << axis;
+    return tn_squeeze(call->graph, x, axes);
+}
+
+static tn_node *unsqueeze(tn_onnx_call *call)
+{
+    tn_node *x = tn_onnx_input(call, 0);
+    const tn_onnx_list listed = tn_onnx_require(call, tn_onnx_moved_ints(call, "axes", 13, 1));
+    const int rank = x->shape.rank + listed.count;
+    int axes[TN_MAX_RANK];
+    tn_shape_make(call->job, rank, (const int64_t[TN_MAX_RANK]){0}); /* checks the rank */
+    tn_onnx_axis_list(call, listed, rank, axes);                     /* and for repeats */
+    return tn_unsqueeze(call->graph, x, tn_onnx_axis_bits(call, listed, rank));
+}
+
+static tn_node *transpose(tn_onnx_call *call)
+{
+    tn_node *x = tn_onnx_input(call, 0);
+    const int rank = x->shape.rank;
+    const tn_onnx_list listed = tn_onnx_sized(call, tn_onnx_ints(call, "perm"), rank);
+    int permutation[TN_MAX_RANK] = {0};
+    for (int axis = 0; axis < rank; axis++)
+        permutation[axis] = tn_onnx_item(listed, axis, rank - 1 - axis);
+    return tn_transpose(call->graph, x, permutation);
+}
+
+static tn_node *expand(tn_onnx_call *call)
+{
+    tn_node *x = tn_onnx_input(call, 0);
+    const tn_shape shape = tn_onnx_shape(call, tn_onnx_known_input(call, 1, "shape"));
+    return tn_expand(call->graph, x, tn_shape_broadcast(call->job, &x->shape, &shape));
+}
+
+static tn_node *tile(tn_onnx_call *call)
+{
+    tn_node *x = tn_onnx_input(call, 0);
+    const tn_onnx_list repeats = tn_onnx_require(call, tn_onnx_known_input(call, 1, "repeats"));
+    tn_onnx_sized(call, repeats, x->shape.rank);
+    for (int axis = 0; axis < repeats.count; axis++)
+        x = tn_tile(call->graph, x, axis, tn_onnx_item(repeats, axis, 1));
+    return x;
+}
+
+static tn_node *concat(tn_onnx_call *call)
+{
+    tn_node *first = tn_onnx_input(call, 0);
+    tn_node **parts = TN_NEW(call->job, tn_node *, call->input_count);
+    const int axis =
+        call->opset < 4 ? tn_onnx_int(call, "axis", 1) : tn_onnx_required_int(call, "axis");
+    for (int i = 0; i < call->input_count; i++)
+        parts[i] = tn_onnx_input_like(call, i, first);
+    return tn_concat(call->graph, parts, call->input_count, axis);
+}
+
+static tn_node *split(tn_onnx_call *call)
+{
+    tn_node *x = tn_onnx_input(call, 0), *first = NULL;
+    const int axis = tn_onnx_axis(call, x->shape.rank, 0), length = x->shape.dims[axis];
+    const tn_onnx_list sizes = tn_onnx_moved_ints(call, "split", 13, 1);
+    const int parts = call->output_count;
+    if (!parts || tn_onnx_int(call, "num_outputs", parts) != parts ||
+        (sizes.count && sizes.count != parts))
+        tn_fail(call->job, TN_ERROR_INVALID, "the parts do not match the %d outputs", parts);
+    const int even_size = tn_divide_up(length, parts);
+    int start = 0;
+    for (int i = 0; i < parts; i++) {
+        const int size = tn_onnx_item(sizes, i, tn_min(even_size, length - start));
+        tn_node *part = tn_slice(call->graph, x, axis, start, size, 1);
+        tn_onnx_set_output(call, i, part);
+        first = i ? first : part;
+        start += size;
+    }
+    if (start != length)
+        tn_fail(call->job, TN_ERROR_INVALID, "the parts have %d elements, and the axis %d", start,
+                length);
+    return first;
+}
+
+/* A bound counts from the end if it is negative, and is then clamped. */
+static int slice_bound(int bound, int length, int lowest, int highest)
+{
+    return tn_min(tn_max(bound < 0 ? bound + length : bound, lowest), highest);
+}
+
+static tn_node *slice_axis(tn_onnx_call *call, tn_node *x, int axis, int start, int end, int step)
+{
+    if (!step)
+        tn_fail(call->job, TN_ERROR_INVALID, "a step is 0");
+    const int length = x->shape.dims[axis], backward = step < 0;
+    start = slice_bound(start, length, 0, length - backward);
+    end = slice_bound(end, length, -backward, length - backward);
+    const int distance = tn_max(backward ? start - end : end - start, 0);
+    return tn_slice(call->graph, x, axis, start, tn_divide_up(distance, backward ? -step : step),
+                    step);
+}
+
+static tn_node *slice(tn_onnx_call *call)
+{
+    tn_node *x = tn_onnx_input(call, 0);
+    const tn_onnx_list starts = tn_onnx_require(call, tn_onnx_moved_ints(call, "starts", 10, 1));
+    const tn_onnx_list ends = tn_onnx_require(call, tn_onnx_moved_ints(call, "ends", 10, 2));
+    const tn_onnx_list listed = tn_onnx_moved_ints(call, "axes", 10, 3);
+    const tn_onnx_list steps =
+        tn_onnx_sized(call, tn_onnx_known_input(call, 4, "steps"), starts.count);
+    tn_onnx_sized(call, ends, starts.count);
+    int axes[TN_MAX_RANK];
+    if (tn_onnx_axis_list(call, tn_onnx_sized(call, listed, starts.count), x->shape.rank, axes) <
+        starts.count)
+        tn_onnx_sized(call, starts, x->shape.rank);
+    for (int i = 0; i < starts.count; i++)
+        x = slice_axis(call, x, axes[i], tn_onnx_item(starts, i, 0), tn_onnx_item(ends, i, 0),
+                       tn_onnx_item(steps, i, 1));
+    return x;
+}
+
+static tn_node *pad_with_constant(tn_onnx_call *call, tn_node *x, tn_node *value, const int *before,
+                                  const int *after)
+{
+    tn_graph *graph = call->graph;
+    if (!value->varies)
+        return tn_pad(graph, x, before, after, TN_PAD_CONSTANT, *tn_known_values(graph, value));
+    tn_node *inside =
+        tn_pad(graph, tn_filled(graph, TN_BOOL, x->shape, 1), before, after, TN_PAD_CONSTANT, 0);
+    x = tn_pad(graph, x, before, after, TN_PAD_CONSTANT, 0);
+    return tn_select(graph, inside, x, tn_reshape(graph, value, (tn_shape){0}));
+}
+
+static tn_node *pad_value(tn_onnx_call *call)
+{
+    if (call->opset < 11)
+        return tn_scalar(call->graph, tn_onnx_float(call, "value", 0));
+    tn_node *value = tn_onnx_optional_input(call, 2);
+    if (value && tn_count(value) > 1)
+        tn_fail(call->job, TN_ERROR_INVALID, "'constant_value' is %s, expected a scalar",
+                tn_shape_string(call->job, &value->shape));
+    return value && tn_count(value) ? value : tn_scalar(call->graph, 0);
+}
+
+static tn_node *pad(tn_onnx_call *call)
+{
+    static const char *const MODES[] = {
+        [TN_PAD_CONSTANT] = "constant",   [TN_PAD_EDGE] = "edge", [TN_PAD_REFLECT] = "reflect",
+        [TN_PAD_SYMMETRIC] = "symmetric", [TN_PAD_WRAP] = "wrap",
+    };
+    tn_node *x = tn_onnx_input(call, 0), *value = pad_value(call);
+    int axes[TN_MAX_RANK], before[TN_MAX_RANK] = {0}, after[TN_MAX_RANK] = {0};
+    const int count =
+        tn_onnx_axis_list(call, tn_onnx_known_input(call, 3, "axes"), x->shape.rank, axes);
+    const tn_onnx_list pads = tn_onnx_require(call, tn_onnx_moved_ints(call, "pads", 11, 1));
+    tn_onnx_sized(call, pads, 2 * count);
+    for (int i = 0; i < count; i++) {
+        before[axes[i]] = tn_onnx_item(pads, i, 0);
+        after[axes[i]] = tn_onnx_item(pads, count + i, 0);
+    }
+    const tn_pad_mode mode = TN_ONNX_CHOOSE(call, "mode", MODES);
+    return mode == TN_PAD_CONSTANT ? pad_with_constant(call, x, value, before, after)
+                                   : tn_pad(call->graph, x, before, after, mode, 0);
+}
+
+static tn_node *center_crop_pad(tn_onnx_call *call)
+{
+    tn_node *x = tn_onnx_input(call, 0);
+    int axes[TN_MAX_RANK], before[TN_MAX_RANK] = {0}, after[TN_MAX_RANK] = {0};
+    const int count = tn_onnx_axis_list(call, tn_onnx_ints(call, "axes"), x->shape.rank, axes);
+    const tn_onnx_list sizes = tn_onnx_require(call, tn_onnx_known_input(call, 1, "shape"));
+    tn_onnx_sized(call, sizes, count);
+    for (int i = 0; i < count; i++) {
+        const int added = tn_onnx_item(sizes, i, 0) - x->shape.dims[axes[i]];
+        before[axes[i]] = added / 2;
+        after[axes[i]] = added - added / 2;
+    }
+    return tn_pad(call->graph, x, before, after, TN_PAD_CONSTANT, 0);
+}
+
+enum {
+    TO_SPACE,
+    TO_DEPTH
+};
+
+static tn_node *move_blocks(tn_onnx_call *call)
+{
+    static const char *const ORDERS[] = {
+        [TN_DEPTH_BLOCK_MAJOR] = "DCR", [TN_DEPTH_CHANNEL_MAJOR] = "CRD"};
+    tn_node *x = tn_onnx_input(call, 0);
+    const int size = tn_onnx_required_int(call, "blocksize"), block[] = {size, size, size};
+    const tn_depth_order order = TN_ONNX_CHOOSE(call, "mode", ORDERS);
+    return call->variant == TO_SPACE ? tn_depth_to_space(call->graph, x, block, order)
+                                     : tn_space_to_depth(call->graph, x, block, order);
+}
+
+static const tn_onnx_operator OPERATORS[] = {
+    {"CenterCropPad", 18, center_crop_pad, 0, NULL},
+    {"Concat", 1, concat, 0, NULL},
+    {"DepthToSpace", 1, move_blocks, TO_SPACE, NULL},
+    {"Expand", 1, expand, 0, NULL},
+    {"Flatten", 1, flatten, 0, NULL},
+    {"Identity", 1, identity, 0, NULL},
+    {"Pad", 2, pad, 0, NULL},
+    {"Reshape", 1, reshape, 0, NULL},
+    {"Slice", 1, slice, 0, NULL},
+    {"SpaceToDepth", 1, move_blocks, TO_DEPTH, NULL},
+    {"Split", 1, split, 0, NULL},
+    {"Squeeze", 1, squeeze, 0, NULL},
+    {"Tile", 6, tile, 0, NULL},
+    {"Transpose", 1, transpose, 0, NULL},
+    {"Unsqueeze", 1, unsqueeze, 0, NULL},
+};
+
+const tn_onnx_family tn_onnx_shapes = TN_ONNX_FAMILY("Data movement", OPERATORS);

@@ -1,0 +1,237 @@
+/* Convolution and pooling. */
+#include "import/onnx/operators/windows.h"
+
+#include "import/layers/arrange.h"
+#include "import/layers/numeric.h"
+#include "import/layers/window.h"
+#include "import/onnx/table.h"
+#include "ir/infer.h"
+#include "plan/element.h"
+#include "support/text.h"
+
+typedef enum auto_pad {
+    PAD_AS_GIVEN,
+    PAD_NONE,
+    PAD_SAME_UPPER,
+    PAD_SAME_LOWER,
+} auto_pad;
+
+static auto_pad read_auto_pad(tn_onnx_call *call)
+{
+    static const char *const NAMES[] = {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"};
+    return TN_ONNX_CHOOSE(call, "auto_pad", NAMES);
+}
+
+/* Some exporters write an empty list for the default. */
+static tn_onnx_list per_axis(tn_onnx_call *call, const char *name, int count)
+{
+    const tn_onnx_list list = tn_onnx_ints(call, name);
+    return list.count ? tn_onnx_sized(call, list, count) : (tn_onnx_list){.name = name};
+}
+
+/* Without the padding of SAME_UPPER and SAME_LOWER. `weights` is NULL for a pool. */
+static tn_window read_window(tn_onnx_call *call, const tn_node *x, const tn_node *weights)
+{
+    const int rank = tn_spatial_rank(call->job, &x->shape);
+    const tn_onnx_list sizes = per_axis(call, "kernel_shape", rank);
+    const tn_onnx_list strides = per_axis(call, "strides", rank);
+    const tn_onnx_list dilations = per_axis(call, "dilations", rank);
+    tn_onnx_list pads = per_axis(call, "pads", 2 * rank);
+    if (read_auto_pad(call) != PAD_AS_GIVEN)
+        pads.count = 0;
+    if (!weights)
+        tn_onnx_require(call, sizes);
+    tn_window window = {0};
+    for (int i = 0; i < rank; i++) {
+        window.axes[i] = (tn_window_axis){
+            .size = tn_onnx_item(sizes, i, weights ? weights->shape.dims[2 + i] : 0),
+            .stride = tn_onnx_item(strides, i, 1),
+            .dilation = tn_onnx_item(dilations, i, 1),
+            .pad_before = tn_onnx_item(pads, i, 0),
+            .pad_after = tn_onnx_item(pads, rank + i, 0),
+        };
+        if (weights && (weights->shape.rank != x->shape.rank ||
+                        weights->shape.dims[2 + i] != window.axes[i].size))
+            tn_fail(call->job, TN_ERROR_INVALID,
+                    "weights of %s do not fit kernel_shape or an input of %s",
+                    tn_shape_string(call->job, &weights->shape),
+                    tn_shape_string(call->job, &x->shape));
+    }
+    return window;
+}
+
+static tn_window read_padded_window(tn_onnx_call *call, const tn_node *x, const tn_node *weights)
+{
+    tn_window window = read_window(call, x, weights);
+    const auto_pad mode = read_auto_pad(call);
+    for (int axis = 2; axis < x->shape.rank && mode >= PAD_SAME_UPPER; axis++)
+        tn_pad_same(call->job, &window.axes[axis - 2], x->shape.dims[axis], mode == PAD_SAME_LOWER);
+    return window;
+}
+
+tn_node *tn_onnx_convolve(tn_onnx_call *call, tn_node *x, tn_node *weights, tn_node *bias)
+{
+    const tn_window window = read_padded_window(call, x, weights);
+    return tn_conv(call->graph, x, weights, bias, &window, tn_onnx_int(call, "group", 1));
+}
+
+static tn_node *conv(tn_onnx_call *call)
+{
+    tn_node *x = tn_onnx_float_input(call, 0), *weights = tn_onnx_float_input(call, 1);
+    tn_fix_if_input(call->graph, weights);
+    return tn_onnx_convolve(call, x, weights, tn_onnx_optional_input(call, 2));
+}
+
+/* Sets the padding that trims the result to `wanted` elements, or lengthens it at its end. */
+static void pad_to_size(tn_job *job, tn_window_axis *axis, int length, int extra, double wanted,
+                        auto_pad mode)
+{
+    const double whole = (double)(length - 1) * axis->stride + tn_window_span(job, axis) + extra;
+    const int excess = tn_onnx_saturate(whole - wanted);
+    axis->pad_before = (tn_max(excess, 0) + (mode != PAD_SAME_UPPER)) / 2;
+    axis->pad_after = excess - axis->pad_before;
+}
+
+static tn_node *conv_transpose(tn_onnx_call *call)
+{
+    tn_node *x = tn_onnx_float_input(call, 0), *weights = tn_onnx_float_input(call, 1);
+    tn_fix_if_input(call->graph, weights);
+    tn_window window = read_window(call, x, weights);
+    const int rank = x->shape.rank - 2;
+    const auto_pad mode = read_auto_pad(call);
+    const tn_onnx_list extras = per_axis(call, "output_padding", rank);
+    const tn_onnx_list sizes = tn_onnx_ints(call, "output_shape");
+    if (sizes.count && sizes.count != x->shape.rank) /* some include the batch and the channels */
+        tn_onnx_sized(call, sizes, rank);
+    for (int i = 0; i < rank; i++) {
+        tn_window_axis *axis = &window.axes[i];
+        const int length = x->shape.dims[2 + i], extra = tn_onnx_item(extras, i, 0);
+        if (sizes.count)
+            pad_to_size(call->job, axis, length, extra, sizes.values[sizes.count - rank + i], mode);
+        else if (mode >= PAD_SAME_UPPER)
+            pad_to_size(call->job, axis, length, extra, (double)length * axis->stride, mode);
+        axis->pad_after -= extra;
+    }
+    return tn_transposed_conv(call->graph, x, weights, tn_onnx_optional_input(call, 2), &window,
+                              tn_onnx_int(call, "group", 1));
+}
+
+/* ceil_mode adds a last window that hangs over the end, provided that it starts inside x. */
+static tn_window with_ceil_mode(tn_onnx_call *call, const tn_node *x, tn_window window)
+{
+    const bool ceil_mode = tn_onnx_int(call, "ceil_mode", 0);
+    for (int i = 0; i < x->shape.rank - 2 && ceil_mode; i++) {
+        tn_window_axis *axis = &window.axes[i];
+        const int end = axis->pad_before + x->shape.dims[2 + i];
+        const int slack = end + axis->pad_after - tn_window_span(call->job, axis);
+        if (slack <= -axis->stride)
+            continue;
+        int last_start = tn_divide_up(slack, axis->stride) * axis->stride;
+        if (last_start >= end)
+            last_start -= axis->stride;
+        axis->pad_after += tn_max(last_start - slack, 0);
+    }
+    return window;
+}
+
+static tn_node *average_pool(tn_onnx_call *call)
+{
+    tn_node *x = tn_onnx_float_input(call, 0);
+    const tn_window given = read_padded_window(call, x, NULL);
+    const tn_window window = with_ceil_mode(call, x, given);
+    const bool padding_counts = tn_onnx_int(call, "count_include_pad", 0);
+    return tn_average_pool(call->graph, x, &window, padding_counts ? &given : NULL);
+}
+
+/* The place of each element of x in its storage, with the spatial axes reversed or not. */
+static tn_node *places(tn_graph *graph, const tn_shape *shape, bool column_major)
+{
+    tn_shape stored = *shape;
+    int order[TN_MAX_RANK] = {0, 1};
+    for (int axis = 2; axis < shape->rank; axis++) {
+        order[axis] = column_major ? shape->rank + 1 - axis : axis;
+        stored.dims[axis] = shape->dims[order[axis]];
+    }
+    tn_node *counted = tn_iota(graph, 1, 0, (int)tn_shape_count(shape));
+    return tn_transpose(graph, tn_reshape(graph, counted, stored), order);
+}
+
+static tn_node *places_of_maxima(tn_onnx_call *call, tn_node *x, tn_node *maxima,
+                                 const tn_window *window)
+{
+    tn_graph *graph = call->graph;
+    if (tn_count(x) > TN_MAX_EXACT_INTEGER)
+        tn_fail(call->job, TN_ERROR_UNSUPPORTED, "the indices would pass the limit of %d",
+                TN_MAX_EXACT_INTEGER);
+    const unsigned taps = 0xa8 & tn_axis_range(0, 2 * x->shape.rank - 2); /* axes 3, 5 and 7 */
+    tn_node *is_maximum = tn_compare(graph, TN_EQUAL, tn_unfold(graph, x, window, &maxima->shape),
+                                     tn_unsqueeze(graph, maxima, taps));
+    tn_node *candidates =
+        tn_select(graph, is_maximum,
+                  tn_unfold(graph, places(graph, &x->shape, false), window, &maxima->shape),
+                  tn_scalar(graph, tn_count(x) - 1));
+    tn_node *first = tn_squeeze(graph, tn_reduce(graph, candidates, TN_REDUCE_MIN, taps), taps);
+    if (tn_onnx_int(call, "storage_order", 0))
+        first =
+            tn_gather(graph, tn_along_axis(graph, places(graph, &x->shape, true), 1, 0), 0, first);
+    return tn_retype(graph, first, TN_INT64);
+}
+
+static tn_node *max_pool(tn_onnx_call *call)
+{
+    tn_node *x = tn_onnx_input(call, 0);
+    const tn_window window = with_ceil_mode(call, x, read_padded_window(call, x, NULL));
+    tn_node *maxima = tn_pool(call->graph, x, TN_REDUCE_MAX, &window);
+    tn_onnx_ignore(call, "storage_order");
+    if (tn_onnx_wants_output(call, 1))
+        tn_onnx_set_output(call, 1, places_of_maxima(call, x, maxima, &window));
+    return maxima;
+}
+
+static unsigned spatial_axes(const tn_node *x)
+{
+    return tn_axis_range(2, x->shape.rank);
+}
+
+static tn_node *global_pool(tn_onnx_call *call)
+{
+    tn_node *x = tn_onnx_float_input(call, 0);
+    return tn_reduce(call->graph, x, call->variant, spatial_axes(x));
+}
+
+enum {
+    WINDOWED,
+    GLOBAL
+};
+
+static tn_node *lp_pool(tn_onnx_call *call)
+{
+    tn_graph *graph = call->graph;
+    tn_node *x = tn_onnx_float_input(call, 0), *sums;
+    const int p = tn_onnx_int(call, "p", 2);
+    if (p < 1)
+        tn_fail(call->job, TN_ERROR_INVALID, "p is %d, expected 1 or more", p);
+    tn_node *powers = tn_power(graph, tn_unary(graph, TN_ABSOLUTE, x), p);
+    if (call->variant == GLOBAL) {
+        sums = tn_reduce(graph, powers, TN_REDUCE_SUM, spatial_axes(x));
+    } else {
+        const tn_window window = with_ceil_mode(call, x, read_padded_window(call, x, NULL));
+        sums = tn_pool(graph, powers, TN_REDUCE_SUM, &window);
+    }
+    return tn_power(graph, sums, 1.0 / p);
+}
+
+#define SPATIAL "1 to 3 spatial axes"
+
+static const tn_onnx_operator OPERATORS[] = {
+    {"AveragePool", 1, average_pool, 0, SPATIAL},
+    {"Conv", 1, conv, 0, SPATIAL},
+    {"ConvTranspose", 1, conv_transpose, 0, SPATIAL},
+    {"GlobalAveragePool", 1, global_pool, TN_REDUCE_MEAN, NULL},
+    {"GlobalLpPool", 2, lp_pool, GLOBAL, NULL},
+    {"GlobalMaxPool", 1, global_pool, TN_REDUCE_MAX, NULL},
+    {"LpPool", 2, lp_pool, WINDOWED, SPATIAL},
+    {"MaxPool", 1, max_pool, 0, SPATIAL},
+};
+
+const tn_onnx_family tn_onnx_windows = TN_ONNX_FAMILY("Convolution and pooling", OPERATORS);

@@ -1,0 +1,108 @@
+#include "import/onnx/table.h"
+
+#include "support/text.h"
+
+#include <string.h>
+
+const tn_onnx_family *const tn_onnx_families[] = {
+    &tn_onnx_windows,
+    &tn_onnx_products,
+    &tn_onnx_activations,
+    &tn_onnx_math,
+    &tn_onnx_reductions,
+    &tn_onnx_normalizations,
+    &tn_onnx_resampling,
+    &tn_onnx_shapes,
+    &tn_onnx_indexing,
+    &tn_onnx_constants,
+    NULL,
+};
+
+/* As many as fit in a message. */
+enum {
+    MAX_LISTED = 48
+};
+
+typedef struct search {
+    tn_job *job;
+    const tn_onnx_document *document;
+    struct {
+        const char *name, *first_node;
+        int count;
+    } unknown[MAX_LISTED];
+    int unknown_count;
+    bool more_unknown;
+} search;
+
+static const tn_onnx_operator *find_operator(const char *name)
+{
+    for (const tn_onnx_family *const *family = tn_onnx_families; *family; family++)
+        for (int i = 0; i < (*family)->count; i++)
+            if (strcmp((*family)->operators[i].name, name) == 0)
+                return &(*family)->operators[i];
+    return NULL;
+}
+
+static int find_opset(const search *s, const tn_onnx_node *node)
+{
+    for (int i = s->document->opset_count - 1; i >= 0; i--) {
+        const tn_onnx_opset *opset = &s->document->opsets[i];
+        if (strcmp(opset->domain, node->domain) == 0 && opset->version > 0 &&
+            opset->version <= INT16_MAX)
+            return (int)opset->version;
+    }
+    tn_fail(s->job, TN_ERROR_INVALID, "the model has no valid opset for %s '%s'", node->op,
+            node->name);
+}
+
+static void note_unknown(search *s, const char *name, const tn_onnx_node *node)
+{
+    int i = 0;
+    while (i < s->unknown_count && strcmp(s->unknown[i].name, name) != 0)
+        i++;
+    if (i == MAX_LISTED) {
+        s->more_unknown = true;
+        return;
+    }
+    if (i == s->unknown_count) {
+        s->unknown[s->unknown_count++].name = name;
+        s->unknown[i].first_node = node->name;
+    }
+    s->unknown[i].count++;
+}
+
+static void search_graph(search *s, const tn_onnx_graph *graph)
+{
+    for (int i = 0; i < graph->node_count; i++) {
+        tn_onnx_node *node = &graph->nodes[i];
+        const char *name =
+            *node->domain ? tn_string(s->job, "%s.%s", node->domain, node->op) : node->op;
+        node->definition = find_operator(name);
+        if (!node->definition)
+            note_unknown(s, name, node);
+        else if ((node->opset = find_opset(s, node)) < node->definition->since)
+            note_unknown(s, tn_string(s->job, "%s of opset %d", name, node->opset), node);
+        for (int k = 0; k < node->attribute_count; k++)
+            if (node->attributes[k].graph)
+                search_graph(s, node->attributes[k].graph);
+    }
+}
+
+void tn_onnx_find_operators(tn_job *job, const tn_onnx_document *document)
+{
+    search s = {.job = job, .document = document};
+    search_graph(&s, document->graph);
+    if (!s.unknown_count)
+        return;
+    tn_text list = {.job = job};
+    for (int i = 0; i < s.unknown_count; i++) {
+        tn_text_add(&list, "%s%.80s", i ? ", " : "", s.unknown[i].name);
+        if (s.unknown[i].count > 1)
+            tn_text_add(&list, " (%d nodes)", s.unknown[i].count);
+        else if (s.unknown_count <= MAX_LISTED / 4)
+            tn_text_add(&list, " (node '%.60s')", s.unknown[i].first_node);
+    }
+    tn_fail(job, TN_ERROR_UNSUPPORTED, "unsupported operator%s: %s%s",
+            s.unknown_count > 1 ? "s" : "", tn_text_string(&list),
+            s.more_unknown ? " and more" : "");
+}
