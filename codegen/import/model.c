@@ -8,7 +8,8 @@
 #include <string.h>
 
 /* ONNX has no signature, so it comes last. */
-static const tn_importer *const IMPORTERS[] = {&tn_onnx_importer};
+/* TFLite goes first: it has a signature, and may start as an ONNX file does. */
+static const tn_importer *const IMPORTERS[] = {&tn_tflite_importer, &tn_onnx_importer};
 
 /* What people mistake for a model. */
 static const struct {

@@ -26,7 +26,7 @@ struct tn_model {
     const void *contents; /* the importer's own */
 };
 
-extern const tn_importer tn_onnx_importer;
+extern const tn_importer tn_onnx_importer, tn_tflite_importer;
 
 /* `examples` is tn_compile_desc.inputs. */
 tn_graph *tn_model_import(tn_job *job, const tn_model *model, const tn_tensor *const *examples);

@@ -1,4 +1,6 @@
 /* Matrix products. */
+#include "import/onnx/operators/products.h"
+
 #include "import/layers/arrange.h"
 #include "import/layers/numeric.h"
 #include "import/onnx/table.h"
@@ -10,13 +12,18 @@ static tn_node *matmul(tn_onnx_call *call)
     return tn_matmul(call->graph, a, tn_onnx_input_like(call, 1, a));
 }
 
-static tn_node *gemm_factor(tn_onnx_call *call, int index, const char *transposed)
+static tn_node *gemm_factor(tn_onnx_call *call, tn_node *x, const char *transposed)
 {
-    tn_node *x = tn_onnx_float_input(call, index);
     if (x->shape.rank != 2)
-        tn_fail(call->job, TN_ERROR_INVALID, "input %d is %s, expected a matrix", index,
+        tn_fail(call->job, TN_ERROR_INVALID, "a factor is %s, expected a matrix",
                 tn_shape_string(call->job, &x->shape));
     return tn_onnx_int(call, transposed, 0) ? tn_move_axis(call->graph, x, 0, 1) : x;
+}
+
+tn_node *tn_onnx_multiply_matrices(tn_onnx_call *call, tn_node *a, tn_node *b)
+{
+    a = gemm_factor(call, a, "transA");
+    return tn_matmul(call->graph, a, gemm_factor(call, b, "transB"));
 }
 
 static tn_node *scaled(tn_graph *graph, tn_node *x, double factor)
@@ -27,8 +34,9 @@ static tn_node *scaled(tn_graph *graph, tn_node *x, double factor)
 static tn_node *gemm(tn_onnx_call *call)
 {
     tn_graph *graph = call->graph;
-    tn_node *a = gemm_factor(call, 0, "transA"), *b = gemm_factor(call, 1, "transB");
-    tn_node *product = scaled(graph, tn_matmul(graph, a, b), tn_onnx_float(call, "alpha", 1));
+    tn_node *a = tn_onnx_float_input(call, 0), *b = tn_onnx_float_input(call, 1);
+    tn_node *product =
+        scaled(graph, tn_onnx_multiply_matrices(call, a, b), tn_onnx_float(call, "alpha", 1));
     tn_node *c = tn_onnx_optional_input(call, 2);
     const double beta = tn_onnx_float(call, "beta", 1);
     tn_onnx_ignore(call, "broadcast");

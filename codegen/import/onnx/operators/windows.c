@@ -134,13 +134,17 @@ static tn_window with_ceil_mode(tn_onnx_call *call, const tn_node *x, tn_window 
     return window;
 }
 
-static tn_node *average_pool(tn_onnx_call *call)
+tn_node *tn_onnx_average_pool(tn_onnx_call *call, tn_node *x)
 {
-    tn_node *x = tn_onnx_float_input(call, 0);
     const tn_window given = read_padded_window(call, x, NULL);
     const tn_window window = with_ceil_mode(call, x, given);
     const bool padding_counts = tn_onnx_int(call, "count_include_pad", 0);
     return tn_average_pool(call->graph, x, &window, padding_counts ? &given : NULL);
+}
+
+static tn_node *average_pool(tn_onnx_call *call)
+{
+    return tn_onnx_average_pool(call, tn_onnx_float_input(call, 0));
 }
 
 /* The place of each element of x in its storage, with the spatial axes reversed or not. */

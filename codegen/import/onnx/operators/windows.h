@@ -6,4 +6,7 @@
 /* tn_conv, with the window and the groups that the attributes of Conv give. */
 tn_node *tn_onnx_convolve(tn_onnx_call *call, tn_node *x, tn_node *weights, tn_node *bias);
 
+/* Likewise, the work of AveragePool. */
+tn_node *tn_onnx_average_pool(tn_onnx_call *call, tn_node *x);
+
 #endif

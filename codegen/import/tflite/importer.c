@@ -1,5 +1,4 @@
-#include "import/tflite/tflite.h"
-
+#include "import/model.h"
 #include "import/tflite/operator.h"
 #include "support/text.h"
 
