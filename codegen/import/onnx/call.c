@@ -99,6 +99,15 @@ tn_node *tn_onnx_input_like(tn_onnx_call *call, int index, const tn_node *other)
     return input;
 }
 
+tn_node **tn_onnx_all_inputs(tn_onnx_call *call)
+{
+    const tn_node *first = tn_onnx_input(call, 0);
+    tn_node **inputs = TN_NEW(call->job, tn_node *, call->input_count);
+    for (int i = 0; i < call->input_count; i++)
+        inputs[i] = tn_onnx_input_like(call, i, first);
+    return inputs;
+}
+
 tn_onnx_list tn_onnx_known_input(tn_onnx_call *call, int index, const char *name)
 {
     tn_node *input = tn_onnx_optional_input(call, index);

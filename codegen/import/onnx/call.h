@@ -42,6 +42,9 @@ tn_node *tn_onnx_index_input(tn_onnx_call *call, int index);
 /* An input that must have the type of `other`. */
 tn_node *tn_onnx_input_like(tn_onnx_call *call, int index, const tn_node *other);
 
+/* One or more, all of one type. */
+tn_node **tn_onnx_all_inputs(tn_onnx_call *call);
+
 /* An optional input that must be known at compile time. `name` is for messages. */
 tn_onnx_list tn_onnx_known_input(tn_onnx_call *call, int index, const char *name);
 double tn_onnx_known_scalar(tn_onnx_call *call, int index, const char *name);

@@ -2,6 +2,7 @@
 #include "import/onnx/operators/products.h"
 
 #include "import/layers/arrange.h"
+#include "import/layers/einsum.h"
 #include "import/layers/numeric.h"
 #include "import/onnx/table.h"
 #include "support/text.h"
@@ -43,7 +44,17 @@ static tn_node *gemm(tn_onnx_call *call)
     return c && beta != 0 ? tn_binary(graph, TN_ADD, product, scaled(graph, c, beta)) : product;
 }
 
+static tn_node *einsum(tn_onnx_call *call)
+{
+    const char *equation = tn_onnx_string(call, "equation", NULL);
+    if (!equation)
+        tn_fail(call->job, TN_ERROR_INVALID, "'equation' is missing");
+    return tn_wrap(call->graph,
+                   tn_einsum(call->graph, equation, tn_onnx_all_inputs(call), call->input_count));
+}
+
 static const tn_onnx_operator OPERATORS[] = {
+    {"Einsum", 12, einsum, 0, NULL},
     {"Gemm", 1, gemm, 0, NULL},
     {"MatMul", 1, matmul, 0, NULL},
 };

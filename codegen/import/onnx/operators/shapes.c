@@ -98,13 +98,9 @@ static tn_node *tile(tn_onnx_call *call)
 
 static tn_node *concat(tn_onnx_call *call)
 {
-    tn_node *first = tn_onnx_input(call, 0);
-    tn_node **parts = TN_NEW(call->job, tn_node *, call->input_count);
     const int axis =
         call->opset < 4 ? tn_onnx_int(call, "axis", 1) : tn_onnx_required_int(call, "axis");
-    for (int i = 0; i < call->input_count; i++)
-        parts[i] = tn_onnx_input_like(call, i, first);
-    return tn_concat(call->graph, parts, call->input_count, axis);
+    return tn_concat(call->graph, tn_onnx_all_inputs(call), call->input_count, axis);
 }
 
 static tn_node *split(tn_onnx_call *call)
