@@ -158,7 +158,7 @@ static tn_node *zeros(tn_graph *graph, int count)
 tn_node *tn_conv(tn_graph *graph, tn_node *x, tn_node *weights, tn_node *bias,
                  const tn_window *window, int groups)
 {
-    tn_node node = {.op = TN_OP_CONV, .conv = {*window, groups}};
+    tn_node node = {.op = TN_OP_CONV, .conv = {*window, groups, 1}};
     for (int i = 0; i < tn_min(weights->shape.rank - 2, TN_MAX_SPATIAL_RANK); i++)
         node.conv.window.axes[i].size = weights->shape.dims[2 + i];
     if (!bias)

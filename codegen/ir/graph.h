@@ -9,6 +9,11 @@
 
 #define TN_MAX_SPATIAL_RANK 3
 
+/* What rewrites leave, so that lowering can always fit a pass into its samplers and uniforms. */
+#define TN_MAX_CONCAT_PARTS 8
+#define TN_MAX_EPILOGUE_TENSORS 10
+#define TN_MAX_EPILOGUE_STEPS 48
+
 typedef enum tn_op {
     TN_OP_INPUT,
     TN_OP_CONSTANT,
@@ -103,6 +108,9 @@ struct tn_node {
     tn_origin origin;
     bool varies; /* it was built from a graph input that was not fixed */
 
+    const int *merged; /* other nodes of the model, which spelled out this one operator */
+    int merged_count;
+
     tn_node **inputs;
     int input_count;
     int operand_count; /* the first inputs, which the operator reads; the epilogue reads the rest */
@@ -125,6 +133,7 @@ struct tn_node {
         struct {
             tn_window window;
             int groups;
+            int widening; /* this many of the model's groups were padded into each one */
         } conv;
         struct {
             tn_window window;

@@ -1,0 +1,103 @@
+/* Moves a pointwise operator in front of the reshapes and transposes that part it from a kernel, so
+ * that it can fuse: f(view(x), y) becomes view(f(x, inverse view(y))).
+ *
+ * With several such operands it follows the one that is computed last. That choice stays the same
+ * afterwards, so the operator never moves back. */
+#include "rewrite/rules.h"
+
+/* A reshape may merge an axis that an operand has with one that it is broadcast along. Spelling the
+ * operand out is only worth it while it stays small. */
+enum {
+    MAX_SPELLED_OUT = 4096
+};
+
+static bool only_reorders(const tn_node *node)
+{
+    return node->op == TN_OP_RESHAPE || node->op == TN_OP_TRANSPOSE;
+}
+
+static tn_node *leading_operand(const tn_node *node)
+{
+    tn_node *leader = NULL;
+    int latest = -1, shortest = 0;
+    for (int i = 0; i < node->input_count; i++) {
+        const tn_node *root = node->inputs[i];
+        int distance = 0;
+        for (; only_reorders(root); distance++)
+            root = root->inputs[0];
+        if (tn_is_kernel(root) && tn_shape_equal(&node->inputs[i]->shape, &node->shape) &&
+            (root->id > latest || (root->id == latest && distance < shortest))) {
+            leader = node->inputs[i];
+            latest = root->id;
+            shortest = distance;
+        }
+    }
+    return leader;
+}
+
+/* Gives the shape that `operand` takes before the reshape, and grows it as far as that needs. */
+static tn_shape unreshaped(const tn_node *reshape, tn_shape *operand)
+{
+    const tn_shape *from = &reshape->inputs[0]->shape, *to = &reshape->shape;
+    tn_shape shape = tn_shape_raised(&(tn_shape){0}, from->rank);
+    for (tn_axis_run run = {0}; tn_next_axis_run(from, to, &run);) {
+        if (tn_shape_product(operand, run.to_first, run.to_end) == 1)
+            continue;
+        for (int axis = run.to_first; axis < run.to_end; axis++)
+            operand->dims[axis] = to->dims[axis];
+        for (int axis = run.from_first; axis < run.from_end; axis++)
+            shape.dims[axis] = from->dims[axis];
+    }
+    return shape;
+}
+
+/* NULL if it would grow too much. */
+static tn_node *undo_view(tn_graph *graph, const tn_node *view, tn_node *operand)
+{
+    if (operand == view)
+        return view->inputs[0];
+    if (tn_count(operand) == 1)
+        return tn_reshape(graph, operand, (tn_shape){0});
+    tn_shape aligned = tn_shape_raised(&operand->shape, view->shape.rank);
+    if (view->op == TN_OP_TRANSPOSE) {
+        int inverse[TN_MAX_RANK] = {0};
+        for (int axis = 0; axis < aligned.rank; axis++)
+            inverse[view->permutation[axis]] = axis;
+        return tn_transpose(graph, tn_reshape(graph, operand, aligned), inverse);
+    }
+    const tn_shape shape = unreshaped(view, &aligned);
+    if ((int)tn_shape_count(&shape) == tn_count(operand))
+        return tn_reshape(graph, operand, shape);
+    if (tn_shape_count(&shape) > MAX_SPELLED_OUT)
+        return NULL;
+    return tn_reshape(graph, tn_expand(graph, operand, aligned), shape);
+}
+
+tn_node *tn_hoist_pointwise(const tn_rewriter *rewriter, tn_node *node)
+{
+    tn_graph *graph = rewriter->graph;
+    const tn_node *view = node->op == TN_OP_POINTWISE ? leading_operand(node) : NULL;
+    if (!view || !only_reorders(view))
+        return NULL;
+    tn_node *operands[3] = {0};
+    for (int i = 0; i < node->input_count; i++) {
+        operands[i] = undo_view(graph, view, node->inputs[i]);
+        if (!operands[i])
+            return NULL;
+    }
+    tn_node prototype = *node;
+    prototype.inputs = operands;
+    prototype.shape = view->inputs[0]->shape;
+    tn_node *hoisted = tn_graph_add(graph, &prototype);
+
+    prototype = *view;
+    prototype.inputs = &hoisted;
+    prototype.type = node->type;
+    graph->origin = view->origin;
+    tn_node *result = tn_graph_add(graph, &prototype);
+    if (node->twin) {
+        const tn_twin twin = {.view = result, .next = node->twin};
+        hoisted->twin = tn_copy(graph->job, &twin, 1, sizeof twin);
+    }
+    return result;
+}

@@ -1,0 +1,80 @@
+/* The order of the rewrites. */
+#include "rewrite/rewrite.h"
+
+#include "ir/fold.h"
+#include "ir/validate.h"
+#include "rewrite/rules.h"
+
+/* Every rule keeps the graph valid, so one that has not settled by then only costs speed. */
+enum {
+    MAX_ROUNDS = 64
+};
+
+typedef struct named_rule {
+    const char *name;
+    tn_rule apply;
+} named_rule;
+
+static tn_node *fold_constant(const tn_rewriter *rewriter, tn_node *node)
+{
+    if (!tn_can_fold(node))
+        return NULL;
+    tn_fold(rewriter->graph, node);
+    return node;
+}
+
+static const named_rule RULES[] = {
+    {"folding constants", fold_constant},
+    {"simplifying views", tn_simplify_view},
+    {"simplifying pointwise operators", tn_simplify_pointwise},
+    {"recognizing normalization", tn_recognize_normalization},
+    /* The rest start once those have settled, since they would tear patterns apart. */
+    {"hoisting pointwise operators", tn_hoist_pointwise},
+    {"folding into weights", tn_fold_into_weights},
+    {"merging padding", tn_merge_padding},
+    {"widening groups", tn_widen_groups},
+};
+
+static bool apply(const tn_rewriter *rewriter, const named_rule *rule)
+{
+    if (!tn_sweep(rewriter, rule->apply))
+        return false;
+    tn_remove_dead(rewriter->graph);
+    tn_validate(rewriter->graph, rule->name);
+    return true;
+}
+
+/* Repeats the rules before `end`, or all of them, until none applies. */
+static void settle(const tn_rewriter *rewriter, tn_rule end)
+{
+    bool changed = true;
+    for (int round = 0; changed && round < MAX_ROUNDS; round++) {
+        changed = false;
+        for (int i = 0; i < TN_COUNT_OF(RULES) && RULES[i].apply != end; i++)
+            changed |= apply(rewriter, &RULES[i]);
+    }
+}
+
+/* Noted early, since views merge and cancel. Lowering overrules it for nodes that get a pass. */
+static void note_views(tn_graph *graph)
+{
+    for (int id = 0; id < graph->node_count; id++) {
+        const tn_node *node = graph->nodes[id];
+        if (tn_is_view(node) && node->origin.node >= 0)
+            graph->model_nodes[node->origin.node].status = TN_NODE_VIEW;
+    }
+}
+
+void tn_rewrite(tn_graph *graph, const tn_compile_desc *desc)
+{
+    const tn_rewriter rewriter = {graph, tn_isolation_of(graph, desc)};
+    tn_validate(graph, "import");
+    tn_remove_dead(graph);
+    apply(&rewriter, &RULES[0]);
+    note_views(graph);
+    settle(&rewriter, tn_hoist_pointwise);
+    settle(&rewriter, NULL);
+    tn_fuse(&rewriter);
+    tn_remove_dead(graph);
+    tn_validate(graph, "fusion");
+}

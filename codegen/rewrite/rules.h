@@ -1,0 +1,38 @@
+/* The rewrites. Most are rules: a rule looks at one node and gives a node with the same elements,
+ * which it may build, or NULL. Rules run before fusion, so a pointwise node has one step and no
+ * kernel has an epilogue. */
+#ifndef TN_REWRITE_RULES_H
+#define TN_REWRITE_RULES_H
+
+#include "ir/build.h"
+#include "rewrite/isolation.h"
+
+typedef struct tn_rewriter {
+    tn_graph *graph;
+    tn_isolation isolation;
+} tn_rewriter;
+
+typedef tn_node *(*tn_rule)(const tn_rewriter *rewriter, tn_node *node);
+
+tn_node *tn_simplify_view(const tn_rewriter *rewriter, tn_node *node);
+tn_node *tn_simplify_pointwise(const tn_rewriter *rewriter, tn_node *node);
+tn_node *tn_recognize_normalization(const tn_rewriter *rewriter, tn_node *node);
+tn_node *tn_hoist_pointwise(const tn_rewriter *rewriter, tn_node *node);
+tn_node *tn_fold_into_weights(const tn_rewriter *rewriter, tn_node *node);
+tn_node *tn_merge_padding(const tn_rewriter *rewriter, tn_node *node);
+tn_node *tn_widen_groups(const tn_rewriter *rewriter, tn_node *node);
+
+void tn_fuse(const tn_rewriter *rewriter);
+
+/* Offers every node to `rule`, in order, and tells whether any was replaced. */
+bool tn_sweep(const tn_rewriter *rewriter, tn_rule rule);
+
+/* Drops what no output needs, and counts the uses of the rest. */
+void tn_remove_dead(tn_graph *graph);
+
+static inline bool tn_is_pointwise(const tn_node *node, tn_pointwise_op op)
+{
+    return node->op == TN_OP_POINTWISE && node->steps->op == op;
+}
+
+#endif
