@@ -22,6 +22,14 @@ tn_status tn_oracle_create(const tn_model *model, const tn_compile_desc *desc, t
                            tn_plan **plan, tn_error *error);
 void tn_oracle_destroy(tn_oracle *oracle);
 
+/* The same for a graph that comes from no model file. */
+struct tn_job;
+typedef struct tn_graph *(*tn_graph_source)(struct tn_job *job, const void *context,
+                                            const tn_compile_desc *desc);
+tn_status tn_oracle_create_from(tn_graph_source source, const void *context,
+                                const tn_compile_desc *desc, tn_oracle **oracle, tn_plan **plan,
+                                tn_error *error);
+
 /* Call it for every pass in order, with the row-major elements of the pass's result. The results of
  * the last passes are the outputs. */
 tn_status tn_oracle_judge(tn_oracle *oracle, int pass, const float *elements,

@@ -1,0 +1,57 @@
+#include "compile.h"
+
+#include "import/model.h"
+#include "ir/print.h"
+#include "rewrite/rewrite.h"
+#include "support/text.h"
+
+static void dump(const tn_graph *graph, const tn_compile_desc *desc, const char *stage)
+{
+    if (desc->dump_ir)
+        desc->dump_ir(desc->user, tn_string(graph->job, "# %s\n%s", stage, tn_graph_string(graph)));
+}
+
+const tn_pass_value *tn_compile_graph(tn_graph *graph, const tn_compile_desc *desc, tn_plan **plan)
+{
+    tn_graph_resume(graph, TN_NO_ORIGIN);
+    if ((unsigned)desc->blend > TN_BLEND_OFF || (unsigned)desc->precision > TN_PRECISION_FP16)
+        tn_fail(graph->job, TN_ERROR_USAGE, "unknown blend mode or precision");
+    dump(graph, desc, "as imported");
+    tn_rewrite(graph, desc);
+    dump(graph, desc, "as rewritten");
+    *plan = tn_plan_create();
+    if (!*plan)
+        tn_fail(graph->job, TN_ERROR_MEMORY, "out of memory");
+    return tn_lower(graph, desc, *plan);
+}
+
+typedef struct request {
+    const tn_model *model;
+    const tn_compile_desc *desc;
+    tn_plan **plan;
+} request;
+
+static void compile_model(tn_job *job, void *context)
+{
+    const request *r = context;
+    tn_compile_graph(tn_model_import(job, r->model, r->desc->inputs), r->desc, r->plan);
+}
+
+tn_status tn_compile(const tn_model *model, const tn_compile_desc *desc, tn_plan **plan,
+                     tn_error *error)
+{
+    if (!model || !plan)
+        return tn_error_set(error, TN_ERROR_USAGE,
+                            "tn_compile needs a model and a place for the plan");
+    const tn_compile_desc defaults = {0};
+    tn_arena arena = {0};
+    *plan = NULL;
+    const tn_status status =
+        tn_job_run(&arena, compile_model, &(request){model, desc ? desc : &defaults, plan}, error);
+    tn_arena_free(&arena);
+    if (status) {
+        tn_plan_destroy(*plan);
+        *plan = NULL;
+    }
+    return status;
+}

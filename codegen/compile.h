@@ -1,0 +1,11 @@
+#ifndef TN_COMPILE_H
+#define TN_COMPILE_H
+
+#include "ir/graph.h"
+#include "lower/lower.h"
+
+/* Everything between import and the plan. The graph is rewritten in place. *plan is set as soon as
+ * the plan exists, and the caller destroys it even if the job fails. */
+const tn_pass_value *tn_compile_graph(tn_graph *graph, const tn_compile_desc *desc, tn_plan **plan);
+
+#endif

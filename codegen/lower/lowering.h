@@ -1,0 +1,67 @@
+/* The state that all of lowering shares. Kernels become passes in the graph's order. A view or a
+ * constant gets storage only when a pass needs it, in the layout that suits that pass. */
+#ifndef TN_LOWER_LOWERING_H
+#define TN_LOWER_LOWERING_H
+
+#include "lower/lower.h"
+
+/* A tensor in a layout. Draws name buffers by id until textures are assigned, at the end. */
+typedef struct tn_buffer {
+    int id;
+    tn_layout layout;
+    tn_format format;
+    const void *data;          /* of a constant */
+    int first_draw, last_draw; /* that use it; -1 if none does */
+    int counted_passes;        /* up to the last one whose bytes_read has it */
+    int texture;
+    struct tn_buffer *next; /* the same tensor in another layout */
+} tn_buffer;
+
+/* What lowering knows about a node. */
+typedef struct tn_value {
+    tn_buffer *buffers;
+    int wanted_lane_axis; /* by its readers */
+    int breadth, depth; /* of the views that a read goes through: tensors at the end, and levels */
+} tn_value;
+
+typedef struct tn_lowering {
+    tn_job *job;
+    tn_graph *graph;
+    const tn_compile_desc *desc;
+    tn_target target; /* with its defaults filled in */
+    tn_plan *plan;
+
+    tn_value **values; /* by node id */
+    tn_buffer **buffers;
+    tn_program *programs;
+    tn_draw *draws;
+    tn_pass *passes;
+    tn_pass_value *pass_values;
+    int value_count, buffer_count, program_count, draw_count, pass_count;
+} tn_lowering;
+
+static inline tn_value *tn_value_of(const tn_lowering *l, const tn_node *node)
+{
+    return l->values[node->id];
+}
+
+/* Copies into the plan's arena, which outlives the job. */
+static inline void *tn_keep(tn_lowering *l, const void *items, size_t count, size_t size)
+{
+    return tn_copy_in(l->job, &l->plan->arena, items, count, size);
+}
+
+const char *tn_keep_string(tn_lowering *l, const char *string);
+
+/* The kernels. Each adds a pass, and any passes that bring its operands into shape. */
+void tn_lower_window(tn_lowering *l, const tn_node *node); /* conv, matmul and pool */
+void tn_lower_pointwise(tn_lowering *l, const tn_node *node);
+void tn_lower_sample(tn_lowering *l, const tn_node *node);
+void tn_lower_reduce(tn_lowering *l, const tn_node *node);
+void tn_lower_normalize(tn_lowering *l, const tn_node *node);
+
+/* Adds a pass that stores a view, or another copy of a stored tensor. */
+void tn_lower_copy(tn_lowering *l, const tn_node *node, int lane_axis);
+tn_buffer *tn_lower_output(tn_lowering *l, int output);
+
+#endif

@@ -1,0 +1,85 @@
+/* Places buffers in textures. A texture is free again after the last draw that reads its buffer,
+ * and may grow for the next one. Constants, inputs and outputs keep theirs to themselves. */
+#include "lower/storage.h"
+
+typedef struct pool {
+    tn_texture *textures;
+    int *busy_until; /* the last draw that uses each one's present buffer */
+    int *shared;     /* those that may be used again */
+    int count, shared_count;
+} pool;
+
+static tn_texture texture_for(const tn_buffer *buffer)
+{
+    const tn_layout *layout = &buffer->layout;
+    return (tn_texture){buffer->format, layout->width, layout->height, tn_layout_layers(layout),
+                        buffer->data};
+}
+
+static tn_texture covering(const tn_texture *a, const tn_texture *b)
+{
+    return (tn_texture){a->format, tn_max(a->width, b->width), tn_max(a->height, b->height),
+                        tn_max(a->layers, b->layers), NULL};
+}
+
+/* The free texture that grows least, and of those the smallest; -1 if a new one is cheaper. */
+static int best_free(const pool *p, const tn_buffer *buffer)
+{
+    const tn_texture needed = texture_for(buffer);
+    uint64_t least_growth = tn_texture_bytes(&needed), least_size = 0;
+    int best = -1;
+    for (int i = 0; i < p->shared_count; i++) {
+        const tn_texture *texture = &p->textures[p->shared[i]];
+        if (p->busy_until[p->shared[i]] >= buffer->first_draw || texture->format != needed.format)
+            continue;
+        const tn_texture grown = covering(texture, &needed);
+        const uint64_t size = tn_texture_bytes(texture), growth = tn_texture_bytes(&grown) - size;
+        if (growth < least_growth || (growth == least_growth && size < least_size)) {
+            best = p->shared[i];
+            least_growth = growth;
+            least_size = size;
+        }
+    }
+    return best;
+}
+
+static void place(pool *p, tn_buffer *buffer)
+{
+    const tn_texture needed = texture_for(buffer);
+    const bool shares = !buffer->data && !buffer->layout.flat;
+    buffer->texture = shares ? best_free(p, buffer) : -1;
+    if (buffer->texture >= 0) {
+        p->textures[buffer->texture] = covering(&p->textures[buffer->texture], &needed);
+    } else {
+        buffer->texture = p->count++;
+        p->textures[buffer->texture] = needed;
+        if (shares)
+            p->shared[p->shared_count++] = buffer->texture;
+    }
+    p->busy_until[buffer->texture] = buffer->last_draw;
+}
+
+static int texture_of(tn_lowering *l, pool *p, int buffer)
+{
+    if (l->buffers[buffer]->texture < 0)
+        place(p, l->buffers[buffer]);
+    return l->buffers[buffer]->texture;
+}
+
+void tn_assign_textures(tn_lowering *l)
+{
+    pool p = {.textures = TN_NEW(l->job, tn_texture, l->buffer_count),
+              .busy_until = TN_NEW(l->job, int, l->buffer_count),
+              .shared = TN_NEW(l->job, int, l->buffer_count)};
+    for (int d = 0; d < l->draw_count; d++) {
+        tn_draw *draw = &l->draws[d];
+        const int sampler_count = l->programs[draw->program].sampler_count;
+        int *textures = tn_keep(l, NULL, sampler_count, sizeof *textures);
+        for (int i = 0; i < sampler_count; i++)
+            textures[i] = texture_of(l, &p, draw->textures[i]);
+        draw->textures = textures;
+        draw->target = texture_of(l, &p, draw->target);
+    }
+    l->plan->textures = tn_keep(l, p.textures, p.count, sizeof *p.textures);
+    l->plan->texture_count = p.count;
+}

@@ -1,0 +1,262 @@
+#include "lower/shader.h"
+
+#include "kernels.h"
+#include "lower/storage.h"
+
+#include <math.h>
+#include <string.h>
+
+void tn_shader_constant(tn_shader *shader, const char *name, int value)
+{
+    tn_text_add(&shader->declarations, "const int %s = %d;\n", name, value);
+}
+
+void tn_shader_flag(tn_shader *shader, const char *name, bool value)
+{
+    tn_text_add(&shader->declarations, "const bool %s = %s;\n", name, value ? "true" : "false");
+}
+
+void tn_shader_unroll(tn_shader *shader, const char *macro, const char *counter, int count)
+{
+    tn_text_add(&shader->declarations, "#define %s(body)", macro);
+    for (int i = 0; i < count; i++)
+        tn_text_add(&shader->declarations, " { const int %s = %d; body }", counter, i);
+    tn_text_add(&shader->declarations, "\n");
+}
+
+static int add_uniform(tn_shader *shader, tn_uniform uniform, tn_uniform_value value)
+{
+    static const char *const INT_TYPES[] = {"int", "ivec2", "ivec3", "ivec4"};
+    tn_text_add(&shader->declarations, "uniform %s %s;\n",
+                uniform.is_float ? "float" : INT_TYPES[uniform.components - 1], uniform.name);
+    int value_count = shader->uniform_count;
+    *TN_APPEND(shader->job, shader->values, value_count) = value;
+    *TN_APPEND(shader->job, shader->uniforms, shader->uniform_count) = uniform;
+    return shader->uniform_count - 1;
+}
+
+int tn_shader_ints(tn_shader *shader, const char *name, const int *values, int count)
+{
+    tn_uniform_value value = {0};
+    for (int i = 0; i < count; i++)
+        value.i[i] = values[i];
+    return add_uniform(shader, (tn_uniform){name, false, count}, value);
+}
+
+int tn_shader_int(tn_shader *shader, const char *name, int value)
+{
+    return tn_shader_ints(shader, name, &value, 1);
+}
+
+int tn_shader_float(tn_shader *shader, const char *name, double value)
+{
+    return add_uniform(shader, (tn_uniform){name, true, 1},
+                       (tn_uniform_value){.f = {(float)value}});
+}
+
+const char *tn_shader_number(tn_shader *shader, const char *name, double value)
+{
+    const float number = (float)value;
+    if (isnan(number))
+        return "uintBitsToFloat(0x7fc00000u)";
+    if (isinf(number))
+        return number > 0 ? "uintBitsToFloat(0x7f800000u)" : "uintBitsToFloat(0xff800000u)";
+    if (fabsf(number) <= 6 && number * 2 == floorf(number * 2))
+        return tn_float_string(shader->job, number);
+    tn_shader_float(shader, name, number);
+    return name;
+}
+
+static const char *operator_name(tn_job *job, tn_pointwise_op op)
+{
+    tn_text name = {.job = job};
+    tn_text_add(&name, "op_");
+    for (const char *c = tn_pointwise_table[op].name; *c; c++)
+        tn_text_add(&name, "%c", *c >= 'A' && *c <= 'Z' ? *c - 'A' + 'a' : *c);
+    return tn_text_string(&name);
+}
+
+const char *tn_shader_operator(tn_shader *shader, tn_pointwise_op op)
+{
+    static const char *const PARAMETERS[] = {"vec4 a", "vec4 a, vec4 b", "vec4 a, vec4 b, vec4 c"};
+    const tn_pointwise_row *row = &tn_pointwise_table[op];
+    const char *name = operator_name(shader->job, op);
+    if (shader->has_operator[op])
+        return name;
+    shader->has_operator[op] = true;
+    for (tn_pointwise_op earlier = 0; earlier < op && strstr(row->glsl, "op_"); earlier++)
+        if (strstr(row->glsl, tn_string(shader->job, "%s(", operator_name(shader->job, earlier))))
+            tn_shader_operator(shader, earlier);
+
+    const char *body =
+        strstr(row->glsl, "return") ? row->glsl : tn_string(shader->job, "return %s;", row->glsl);
+    tn_text_add(&shader->helpers, "\nvec4 %s(%s) {\n", name, PARAMETERS[row->arity - 1]);
+    while (*body) {
+        const int length = (int)strcspn(body, "\n");
+        tn_text_add(&shader->helpers, "    %.*s\n", length, body);
+        body += length + (body[length] == '\n');
+    }
+    tn_text_add(&shader->helpers, "}\n");
+    return name;
+}
+
+/* The last stride is always 1, and the others take one vector, or two. */
+static void declare_geometry(tn_shader *shader, const char *name, const tn_layout *layout)
+{
+    int axes[TN_MAX_RANK], strides[TN_MAX_RANK];
+    const int count = tn_strided_axes(layout, axes) - 1;
+    for (int i = 0; i < count; i++)
+        strides[i] = layout->strides[axes[i]];
+    tn_shader_int(shader, tn_string(shader->job, "%s_fold", name), layout->fold);
+    for (int first = 0; first < count; first += 4)
+        tn_shader_ints(shader, tn_string(shader->job, "%s_strides%s", name, first ? "2" : ""),
+                       strides + first, tn_min(count - first, 4));
+}
+
+const char *tn_shader_stride(tn_shader *shader, const char *name, int i, int count)
+{
+    const bool is_scalar = i % 4 == 0 && i == count - 2;
+    return tn_string(shader->job, "%s_strides%s%s%.*s", name, i >= 4 ? "2" : "",
+                     is_scalar ? "" : ".", !is_scalar, &"xyzw"[i % 4]);
+}
+
+const char *tn_shader_bind(tn_shader *shader, const char *name, tn_buffer *buffer)
+{
+    for (int i = 0; i < shader->sampler_count; i++)
+        if (shader->buffers[i] == buffer)
+            return shader->samplers[i];
+    if (shader->sampler_count == TN_MAX_SAMPLERS)
+        tn_fail(shader->job, TN_ERROR_UNSUPPORTED, "a pass reads more than %d tensors",
+                TN_MAX_SAMPLERS);
+    shader->samplers[shader->sampler_count] = name;
+    shader->buffers[shader->sampler_count++] = buffer;
+    tn_text_add(&shader->declarations, "uniform sampler2DArray %s;\n", name);
+    declare_geometry(shader, name, &buffer->layout);
+    return name;
+}
+
+void tn_shader_include(tn_shader *shader, const char *file)
+{
+    tn_text_add(&shader->code, "\n%s", file);
+}
+
+static const char *axis_name(const tn_shader *shader, int axis)
+{
+    const tn_layout *layout = &shader->result->layout;
+    if (axis == layout->lane_axis || axis == layout->pixel_axis)
+        return axis == layout->lane_axis ? "slice_tile" : "pixel_tile";
+    return tn_string(shader->job, "axis%d", axis);
+}
+
+void tn_shader_coordinates(const tn_shader *shader, tn_algebra *algebra, tn_index *at)
+{
+    const tn_layout *layout = &shader->result->layout;
+    for (int axis = 0; axis < layout->shape.rank; axis++) {
+        tn_index i =
+            tn_index_variable(algebra, axis_name(shader, axis), tn_tiles_along(layout, axis));
+        if (axis == layout->pixel_axis)
+            i = tn_index_scale_add(algebra, i, layout->tile_pixels,
+                                   tn_index_variable(algebra, "p", layout->tile_pixels));
+        if (axis == layout->lane_axis) {
+            i = tn_index_scale_add(algebra, i, layout->tile_slices,
+                                   tn_index_variable(algebra, "s", layout->tile_slices));
+            i = tn_index_scale_add(algebra, i, 4, tn_index_variable(algebra, TN_LANE, 4));
+        }
+        at[axis] = i;
+    }
+}
+
+static void define_locate(tn_shader *shader)
+{
+    const tn_layout *layout = &shader->result->layout;
+    int axes[TN_MAX_RANK];
+    const int count = tn_strided_axes(layout, axes);
+    const int end = count ? layout->strides[axes[0]] * tn_tiles_along(layout, axes[0]) : 1;
+    declare_geometry(shader, "result", layout);
+    tn_shader_int(shader, "result_end", end);
+
+    tn_text *code = &shader->code;
+    tn_text_add(code, "\n");
+    for (int i = 0; i < count; i++)
+        tn_text_add(code, "int %s;\n", axis_name(shader, axes[i]));
+    tn_text_add(code, "\nbool locate(int index) {\n    int rest = index;\n");
+    for (int i = 0; i < count; i++)
+        tn_text_add(code, "    %s = %s;\n", axis_name(shader, axes[i]),
+                    i == count - 1 ? "rest"
+                                   : tn_string(shader->job, "take(rest, %s)",
+                                               tn_shader_stride(shader, "result", i, count)));
+    tn_text_add(code, "    return index < result_end;\n}\n");
+}
+
+tn_shader *tn_shader_begin(tn_lowering *l, tn_buffer *result)
+{
+    tn_shader *shader = TN_NEW(l->job, tn_shader, 1);
+    const tn_text empty = {.job = l->job};
+    *shader = (tn_shader){.lowering = l,
+                          .job = l->job,
+                          .result = result,
+                          .declarations = empty,
+                          .helpers = empty,
+                          .code = empty,
+                          .program = -1};
+    tn_shader_constant(shader, "TILE_PIXELS", result->layout.tile_pixels);
+    tn_shader_constant(shader, "TILE_SLICES", result->layout.tile_slices);
+    tn_shader_unroll(shader, "EACH_PIXEL", "p", result->layout.tile_pixels);
+    tn_shader_unroll(shader, "EACH_SLICE", "s", result->layout.tile_slices);
+    tn_text_add(&shader->declarations,
+                "layout(location = 0) out vec4 result[TILE_PIXELS * TILE_SLICES];\n");
+    define_locate(shader);
+    return shader;
+}
+
+static int intern_program(tn_shader *shader)
+{
+    tn_lowering *l = shader->lowering;
+    const char *source = tn_string(
+        shader->job, "%s\n%s\n%s\n%s\n%s%s%s", tn_file_preamble_glsl,
+        tn_text_string(&shader->declarations), tn_file_fragment_glsl,
+        l->target.software ? tn_file_fetch_sampled_glsl : tn_file_fetch_direct_glsl,
+        tn_file_fetch_flat_glsl, tn_text_string(&shader->helpers), tn_text_string(&shader->code));
+    for (int i = 0; i < l->program_count; i++)
+        if (strcmp(l->programs[i].source, source) == 0)
+            return i;
+
+    const char **samplers = tn_keep(l, NULL, shader->sampler_count, sizeof *samplers);
+    for (int i = 0; i < shader->sampler_count; i++)
+        samplers[i] = tn_keep_string(l, shader->samplers[i]);
+    tn_uniform *uniforms = tn_keep(l, shader->uniforms, shader->uniform_count, sizeof *uniforms);
+    for (int i = 0; i < shader->uniform_count; i++)
+        uniforms[i].name = tn_keep_string(l, uniforms[i].name);
+    *TN_APPEND(l->job, l->programs, l->program_count) =
+        (tn_program){tn_keep_string(l, source), shader->sampler_count, samplers,
+                     shader->uniform_count, uniforms};
+    return l->program_count - 1;
+}
+
+static int use(tn_buffer *buffer, int draw)
+{
+    if (buffer->first_draw < 0)
+        buffer->first_draw = draw;
+    buffer->last_draw = draw;
+    return buffer->id;
+}
+
+void tn_shader_draw(tn_shader *shader, tn_buffer *target, bool blend)
+{
+    tn_lowering *l = shader->lowering;
+    if (shader->program < 0)
+        shader->program = intern_program(shader);
+    int *buffers = TN_NEW(l->job, int, shader->sampler_count);
+    for (int i = 0; i < shader->sampler_count; i++)
+        buffers[i] = use(shader->buffers[i], l->draw_count);
+    const tn_draw draw = {
+        .program = shader->program,
+        .target = use(target, l->draw_count),
+        .width = target->layout.width,
+        .height = target->layout.height,
+        .layers = tn_layout_layers(&target->layout),
+        .blend = blend,
+        .textures = buffers,
+        .values = tn_keep(l, shader->values, shader->uniform_count, sizeof *shader->values)};
+    *TN_APPEND(l->job, l->draws, l->draw_count) = draw;
+}

@@ -1,0 +1,185 @@
+#include "lower/storage.h"
+
+#include "plan/element.h"
+#include "support/text.h"
+
+enum {
+    /* llvmpipe deals 64x64 squares to its threads and shades 4x4 blocks, so even a small tensor
+     * should be two squares wide and four rows high. */
+    SOFTWARE_FOLD = 7,
+    SOFTWARE_ROWS = 4,
+    /* From this width on, a GPU gets an image's rows as they are, since it caches in 2D. */
+    IMAGE_WIDTH = 64,
+};
+
+tn_layout tn_tiled_layout(const tn_shape *shape, int lane_axis, int pixel_axis)
+{
+    return (tn_layout){.shape = *shape,
+                       .lane_axis = lane_axis,
+                       .pixel_axis = pixel_axis,
+                       .tile_pixels = 1,
+                       .tile_slices = 1};
+}
+
+tn_layout tn_flat_layout(const tn_shape *shape)
+{
+    tn_layout layout = tn_tiled_layout(shape, TN_NO_AXIS, TN_NO_AXIS);
+    layout.flat = true;
+    return layout;
+}
+
+int tn_tiles_along(const tn_layout *layout, int axis)
+{
+    if (axis == TN_NO_AXIS)
+        return 1;
+    return tn_divide_up(layout->shape.dims[axis], tn_layout_tile_span(layout, axis));
+}
+
+int64_t tn_tile_count(const tn_layout *layout)
+{
+    int64_t count = 1;
+    for (int axis = 0; axis < layout->shape.rank; axis++)
+        count *= tn_tiles_along(layout, axis);
+    return layout->flat ? (count + 3) / 4 : count;
+}
+
+/* The pixel axis goes last, so that neighbouring fragments read neighbouring texels. */
+int tn_strided_axes(const tn_layout *layout, int *axes)
+{
+    int count = 0;
+    for (int axis = 0; axis < layout->shape.rank; axis++)
+        if (axis != layout->pixel_axis && tn_tiles_along(layout, axis) > 1)
+            axes[count++] = axis;
+    if (tn_tiles_along(layout, layout->pixel_axis) > 1)
+        axes[count++] = layout->pixel_axis;
+    return count;
+}
+
+static int bits_for(int64_t count)
+{
+    int bits = 0;
+    while ((int64_t)1 << bits < count)
+        bits++;
+    return bits;
+}
+
+static bool arrange_as_image(const tn_target *target, tn_layout *layout)
+{
+    const int width = tn_tiles_along(layout, layout->pixel_axis);
+    const int64_t height = tn_tile_count(layout) / tn_max(width, 1);
+    if (target->software || width < IMAGE_WIDTH || width > target->texture_size ||
+        height > target->texture_size || height < SOFTWARE_ROWS)
+        return false;
+    layout->fold = bits_for(width);
+    layout->width = width;
+    layout->height = (int)height;
+    return true;
+}
+
+static void arrange_folded(tn_lowering *l, tn_layout *layout)
+{
+    const int count = (int)tn_tile_count(layout), limit = l->target.texture_size;
+    int fold = l->target.software ? tn_min(bits_for(count / SOFTWARE_ROWS), SOFTWARE_FOLD)
+                                  : bits_for(count) / 2;
+    while (1 << fold > limit)
+        fold--;
+    while (tn_divide_up(count, 1 << fold) > limit)
+        fold++;
+    if (1 << fold > limit)
+        tn_fail(l->job, TN_ERROR_UNSUPPORTED,
+                "a tensor of %s does not fit in the target's largest texture, %dx%d",
+                tn_shape_string(l->job, &layout->shape), limit, limit);
+    layout->fold = fold;
+    layout->width = 1 << fold;
+    layout->height = tn_divide_up(count, 1 << fold);
+}
+
+static void arrange(tn_lowering *l, tn_layout *layout)
+{
+    const bool is_image = arrange_as_image(&l->target, layout);
+    if (!is_image)
+        arrange_folded(l, layout);
+    int axes[TN_MAX_RANK];
+    for (int i = tn_strided_axes(layout, axes) - 1, stride = 1; i >= 0; i--) {
+        layout->strides[axes[i]] = stride;
+        stride *= is_image && axes[i] == layout->pixel_axis ? 1 << layout->fold
+                                                            : tn_tiles_along(layout, axes[i]);
+    }
+}
+
+tn_buffer *tn_add_buffer(tn_lowering *l, tn_layout layout, tn_format format)
+{
+    arrange(l, &layout);
+    tn_buffer *buffer = TN_NEW(l->job, tn_buffer, 1);
+    *buffer = (tn_buffer){.id = l->buffer_count,
+                          .layout = layout,
+                          .format = format,
+                          .first_draw = -1,
+                          .last_draw = -1,
+                          .texture = -1};
+    *TN_APPEND(l->job, l->buffers, l->buffer_count) = buffer;
+    return buffer;
+}
+
+tn_buffer *tn_store(tn_lowering *l, const tn_node *node, tn_buffer *buffer)
+{
+    tn_value *value = tn_value_of(l, node);
+    buffer->next = value->buffers;
+    value->buffers = buffer;
+    value->breadth = 1;
+    value->depth = 0;
+    return buffer;
+}
+
+typedef struct packing {
+    const double *values;
+    void *texels;
+} packing;
+
+static void pack_float(void *context, size_t element, size_t place)
+{
+    const packing *p = context;
+    ((float *)p->texels)[place] = (float)p->values[element];
+}
+
+static void pack_half(void *context, size_t element, size_t place)
+{
+    const packing *p = context;
+    ((uint16_t *)p->texels)[place] = tn_half_from_float((float)p->values[element]);
+}
+
+static bool same_tiling(const tn_layout *a, const tn_layout *b)
+{
+    return a->lane_axis == b->lane_axis && a->pixel_axis == b->pixel_axis &&
+           a->tile_pixels == b->tile_pixels && a->tile_slices == b->tile_slices;
+}
+
+tn_buffer *tn_store_constant(tn_lowering *l, const tn_node *node, tn_layout layout,
+                             tn_format format)
+{
+    for (tn_buffer *buffer = tn_value_of(l, node)->buffers; buffer; buffer = buffer->next)
+        if (buffer->format == format && same_tiling(&buffer->layout, &layout))
+            return buffer;
+    tn_buffer *buffer = tn_add_buffer(l, layout, format);
+    const size_t texels =
+        (size_t)buffer->layout.width * buffer->layout.height * tn_layout_layers(&layout);
+    packing p = {node->values, tn_keep(l, NULL, texels, tn_texel_bytes(format))};
+    tn_layout_walk(&buffer->layout, format == TN_RGBA16F ? pack_half : pack_float, &p);
+    buffer->data = p.texels;
+    return tn_store(l, node, buffer);
+}
+
+tn_format tn_format_for(const tn_lowering *l, const tn_node *node)
+{
+    return l->desc->precision == TN_PRECISION_FP16 && tn_type_is_float(node->type) ? TN_RGBA16F
+                                                                                   : TN_RGBA32F;
+}
+
+const tn_node *tn_add_temporary(tn_lowering *l, tn_buffer *buffer)
+{
+    tn_node *node = TN_NEW(l->job, tn_node, 1);
+    *node = (tn_node){.op = TN_OP_INPUT, .id = l->value_count, .shape = buffer->layout.shape};
+    *TN_APPEND(l->job, l->values, l->value_count) = TN_NEW(l->job, tn_value, 1);
+    tn_store(l, node, buffer);
+    return node;
+}

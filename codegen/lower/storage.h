@@ -1,0 +1,36 @@
+/* Layouts, buffers, and the textures that they end up in. */
+#ifndef TN_LOWER_STORAGE_H
+#define TN_LOWER_STORAGE_H
+
+#include "lower/lowering.h"
+
+/* A layout with a tile of one texel, and no strides yet. */
+tn_layout tn_tiled_layout(const tn_shape *shape, int lane_axis, int pixel_axis);
+tn_layout tn_flat_layout(const tn_shape *shape);
+
+int tn_tiles_along(const tn_layout *layout, int axis);
+int64_t tn_tile_count(const tn_layout *layout);
+
+/* The axes that have more than one tile, from the largest stride down. Gives their number. */
+int tn_strided_axes(const tn_layout *layout, int *axes);
+
+/* Completes the layout. */
+tn_buffer *tn_add_buffer(tn_lowering *l, tn_layout layout, tn_format format);
+
+/* Makes the buffer a place where the node is read from, and gives it back. */
+tn_buffer *tn_store(tn_lowering *l, const tn_node *node, tn_buffer *buffer);
+
+/* Stores a constant in this layout, unless it already is. */
+tn_buffer *tn_store_constant(tn_lowering *l, const tn_node *node, tn_layout layout,
+                             tn_format format);
+
+/* The format for a node's values under the precision asked for. */
+tn_format tn_format_for(const tn_lowering *l, const tn_node *node);
+
+/* A stand-in, outside the graph, for a tensor that lives between the draws of one pass. */
+const tn_node *tn_add_temporary(tn_lowering *l, tn_buffer *buffer);
+
+/* Makes the plan's textures, and sets each buffer's. */
+void tn_assign_textures(tn_lowering *l);
+
+#endif

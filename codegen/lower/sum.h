@@ -1,0 +1,25 @@
+/* Draws a kernel that accumulates, in one draw or split over several.
+ *
+ * The sum is a sequence of *runs*, each the part that shaders/sum.glsl does in one iteration. A
+ * split sum either blends into its target, or goes back and forth between two scratch tensors. */
+#ifndef TN_LOWER_SUM_H
+#define TN_LOWER_SUM_H
+
+#include "lower/shader.h"
+
+typedef struct tn_sum {
+    const tn_node *node;
+    int runs[4];   /* along x, y, z and the input's slices */
+    int products;  /* in each element of the result; 0 for a pool */
+    bool additive; /* not a maximum */
+} tn_sum;
+
+typedef struct tn_sum_report {
+    bool blended;
+    const char *reason;
+} tn_sum_report;
+
+/* The shader has defined initial(p, s) and accumulate(run). This adds the rest, and draws. */
+tn_sum_report tn_draw_sum(tn_shader *shader, const tn_sum *sum);
+
+#endif

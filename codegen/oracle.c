@@ -1,0 +1,200 @@
+#include "oracle.h"
+
+#include "compile.h"
+#include "import/model.h"
+#include "ir/evaluate.h"
+
+#include <math.h>
+
+/* Shares of the largest expected magnitude, for one pass. */
+#define FP32_TOLERANCE 1e-4
+#define FP16_TOLERANCE 1e-2
+/* How far the operand of a stepped operator may be off, as a share of its size. */
+#define FP32_NUDGE 1e-4
+#define FP16_NUDGE 1e-2
+
+struct tn_oracle {
+    tn_arena arena;
+    const tn_graph *imported;
+    const double **known; /* by imported node: an input, or what the shaders computed */
+    const tn_pass_value *passes;
+    int pass_count;
+    bool half;
+};
+
+void tn_oracle_destroy(tn_oracle *oracle)
+{
+    if (oracle)
+        tn_arena_free(&oracle->arena);
+}
+
+typedef struct creation {
+    tn_graph_source source;
+    const void *context;
+    const tn_compile_desc *desc;
+    tn_oracle *oracle;
+    tn_plan **plan;
+} creation;
+
+static void create(tn_job *job, void *context)
+{
+    const creation *c = context;
+    tn_oracle *oracle = c->oracle;
+    tn_graph *graph = c->source(job, c->context, c->desc);
+    tn_graph_resume(graph, TN_NO_ORIGIN);
+    oracle->imported = tn_graph_snapshot(graph);
+    oracle->known = TN_NEW(job, const double *, graph->node_count);
+    for (int i = 0; i < graph->input_count; i++) {
+        const tn_graph_port *input = &graph->inputs[i];
+        if (!input->data && tn_count(input->node))
+            tn_fail(job, TN_ERROR_USAGE, "the input '%s' has no value", input->info.name);
+        oracle->known[input->node->id] =
+            tn_decode_elements(job, input->info.type, input->data, tn_count(input->node));
+    }
+    oracle->passes = tn_compile_graph(graph, c->desc, c->plan);
+    oracle->pass_count = (*c->plan)->info.pass_count;
+    oracle->half = c->desc->precision == TN_PRECISION_FP16;
+}
+
+tn_status tn_oracle_create_from(tn_graph_source source, const void *context,
+                                const tn_compile_desc *desc, tn_oracle **oracle, tn_plan **plan,
+                                tn_error *error)
+{
+    tn_arena arena = {0};
+    *plan = NULL;
+    *oracle = tn_arena_alloc(&arena, 1, sizeof **oracle);
+    if (!*oracle)
+        return tn_error_set(error, TN_ERROR_MEMORY, "out of memory");
+    (*oracle)->arena = arena;
+    const tn_status status = tn_job_run(&(*oracle)->arena, create,
+                                        &(creation){source, context, desc, *oracle, plan}, error);
+    if (status) {
+        tn_oracle_destroy(*oracle);
+        tn_plan_destroy(*plan);
+        *oracle = NULL;
+        *plan = NULL;
+    }
+    return status;
+}
+
+static tn_graph *import_model(tn_job *job, const void *model, const tn_compile_desc *desc)
+{
+    return tn_model_import(job, model, desc->inputs);
+}
+
+tn_status tn_oracle_create(const tn_model *model, const tn_compile_desc *desc, tn_oracle **oracle,
+                           tn_plan **plan, tn_error *error)
+{
+    const tn_compile_desc defaults = {0};
+    return tn_oracle_create_from(import_model, model, desc ? desc : &defaults, oracle, plan, error);
+}
+
+/* Evaluates what lies between the known values and `goal`. Sets *stepped if any of it jumps. */
+static const double *expect(tn_job *job, const tn_oracle *oracle, const tn_node *goal, double nudge,
+                            bool *stepped)
+{
+    tn_node *const *nodes = oracle->imported->nodes;
+    const double **values = tn_copy(job, oracle->known, goal->id + 1, sizeof *values);
+    bool *needed = TN_NEW(job, bool, goal->id + 1), *varies = TN_NEW(job, bool, goal->id + 1);
+    needed[goal->id] = true;
+    for (int id = goal->id; id >= 0; id--)
+        for (int i = 0; needed[id] && !values[id] && i < nodes[id]->input_count; i++)
+            needed[nodes[id]->inputs[i]->id] = true;
+    for (int id = 0; id <= goal->id; id++) {
+        const tn_node *node = nodes[id];
+        varies[id] = values[id] && node->op != TN_OP_CONSTANT;
+        if (!needed[id] || values[id])
+            continue;
+        const double **inputs = TN_NEW(job, const double *, node->input_count);
+        for (int i = 0; i < node->input_count; i++) {
+            inputs[i] = values[node->inputs[i]->id];
+            varies[id] |= varies[node->inputs[i]->id];
+        }
+        values[id] = tn_evaluate(job, node, inputs, varies[id] ? nudge : 0);
+        *stepped |= varies[id] && node->step_count && tn_pointwise_table[node->steps->op].stepped;
+    }
+    return values[goal->id];
+}
+
+typedef struct judging {
+    tn_oracle *oracle;
+    const tn_pass_value *pass;
+    const float *elements;
+    tn_judgement *judgement;
+} judging;
+
+static double largest_magnitude(const double *values, int count)
+{
+    double largest = 0;
+    for (int i = 0; i < count; i++)
+        if (isfinite(values[i]))
+            largest = fmax(largest, fabs(values[i]));
+    return largest;
+}
+
+/* How far `got` is from the range that the three expectations span. GLSL promises nothing about
+ * NaN, so anything passes for one. */
+static double distance(double got, double expected, double lower, double upper)
+{
+    if (isnan(expected) || got == (float)expected)
+        return 0;
+    const double least = fmin(expected, fmin(lower, upper)),
+                 most = fmax(expected, fmax(lower, upper));
+    return isnan(got) ? INFINITY : fmax(fmax(least - got, got - most), 0);
+}
+
+static void compare(tn_job *job, const judging *j, const tn_node *goal, const double *got)
+{
+    const bool half = j->oracle->half;
+    const int count = tn_count(goal);
+    bool stepped = false;
+    const double *expected = expect(job, j->oracle, goal, 0, &stepped);
+    const double nudge = half ? FP16_NUDGE : FP32_NUDGE;
+    const double *lower = stepped ? expect(job, j->oracle, goal, -nudge, &stepped) : expected;
+    const double *upper = stepped ? expect(job, j->oracle, goal, nudge, &stepped) : expected;
+    const double peak = fmax(largest_magnitude(expected, count), 1e-30);
+    tn_judgement *judgement = j->judgement;
+    judgement->compared = count;
+    for (int i = 0; i < count; i++) {
+        const double error = distance(got[i], expected[i], lower[i], upper[i]) / peak;
+        judgement->wrong += error > (half ? FP16_TOLERANCE : FP32_TOLERANCE);
+        if (i == 0 || error > judgement->error) {
+            judgement->error = error;
+            judgement->worst = i;
+            judgement->got = got[i];
+            judgement->expected = expected[i];
+        }
+    }
+}
+
+static void judge(tn_job *job, void *context)
+{
+    const judging *j = context;
+    tn_oracle *oracle = j->oracle;
+    const int count = tn_count(j->pass->node);
+    const double *got = tn_decode_elements(job, TN_FLOAT32, j->elements, count);
+    if (j->pass->output >= 0) {
+        compare(job, j, oracle->imported->outputs[j->pass->output].node, got);
+        return;
+    }
+    const tn_twin *twin = j->pass->node->twin;
+    for (; twin && !twin->node; twin = twin->next)
+        got = tn_evaluate(job, twin->view, &got, 0);
+    if (!twin)
+        return;
+    compare(job, j, twin->node, got);
+    oracle->known[twin->node->id] = tn_copy_in(job, &oracle->arena, got, count, sizeof *got);
+}
+
+tn_status tn_oracle_judge(tn_oracle *oracle, int pass, const float *elements,
+                          tn_judgement *judgement, tn_error *error)
+{
+    if (pass < 0 || pass >= oracle->pass_count)
+        return tn_error_set(error, TN_ERROR_USAGE, "there is no pass %d", pass);
+    tn_arena scratch = {0};
+    *judgement = (tn_judgement){0};
+    const tn_status status = tn_job_run(
+        &scratch, judge, &(judging){oracle, &oracle->passes[pass], elements, judgement}, error);
+    tn_arena_free(&scratch);
+    return status;
+}

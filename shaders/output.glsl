@@ -1,0 +1,10 @@
+float element(int index) {
+    locate(index);
+    return source(0, 0).x;
+}
+
+// Four consecutive elements, in the caller's order.
+void main() {
+    int first = 4 * fragment_index();
+    result[0] = vec4(element(first), element(first + 1), element(first + 2), element(first + 3));
+}

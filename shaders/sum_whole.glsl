@@ -1,0 +1,5 @@
+// One draw does the whole sum.
+#define first_run ivec4(0)
+#define run_count (runs.x * runs.y * runs.z * runs.w)
+#define begin initial
+#define finish epilogue
