@@ -6,10 +6,7 @@
 #include <string.h>
 
 static const command *const COMMANDS[] = {
-    &RUN_COMMAND,
-    &INSPECT_COMMAND,
-    &VERIFY_COMMAND,
-    &DEVICES_COMMAND,
+    &RUN_COMMAND, &INSPECT_COMMAND, &VERIFY_COMMAND, &BENCH_COMMAND, &DEVICES_COMMAND,
 };
 
 static void print_overview(FILE *file)

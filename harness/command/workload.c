@@ -171,9 +171,9 @@ tn_status workload_open(workload *work, const char *path, const input_options *o
                         tn_error *error)
 {
     *work = (workload){.path = path, .format = options->picture};
-    const double start = clock_ms();
+    work->import_start = clock_ms();
     tn_status status = tn_model_load(&(tn_model_desc){.path = path}, &work->model, error);
-    work->import_ms = clock_ms() - start;
+    work->import_ms = clock_ms() - work->import_start;
     if (status != TN_OK)
         return status;
 

@@ -20,7 +20,7 @@ extern const option INPUT_OPTIONS[], RANDOM_OPTIONS[];
 typedef struct workload {
     const char *path;
     tn_model *model;
-    double import_ms;
+    double import_start, import_ms; /* by clock_ms */
     int input_count;
     /* In the model's types. Without a file the data is NULL, and the shape may be open. */
     tn_tensor *inputs;

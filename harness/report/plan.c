@@ -4,19 +4,19 @@
 
 #include <stdlib.h>
 
-const tn_node_info *pass_main_node(const tn_plan *plan, int pass)
+int pass_main_node(const tn_plan *plan, int pass)
 {
     const tn_pass_info *info = tn_plan_pass(plan, pass);
     for (int i = 0; i < info->node_count; i++)
         if (tn_plan_node(plan, info->nodes[i])->status == TN_NODE_EXECUTED)
-            return tn_plan_node(plan, info->nodes[i]);
-    return info->node_count ? tn_plan_node(plan, info->nodes[0]) : NULL;
+            return info->nodes[i];
+    return info->node_count ? info->nodes[0] : -1;
 }
 
 char *pass_operators(const tn_plan *plan, int pass)
 {
     const tn_pass_info *info = tn_plan_pass(plan, pass);
-    if (info->added || info->node_count == 0)
+    if (info->node_count == 0)
         return string_format("%s (added)", info->kernel);
     char *text = NULL;
     for (int i = 0; i < info->node_count; i++)
@@ -57,7 +57,7 @@ static void print_pass(const tn_plan *plan, int index, FILE *file)
                    pass->blend_reason);
 }
 
-static void print_totals(const tn_plan *plan, FILE *file)
+void plan_print_totals(const tn_plan *plan, FILE *file)
 {
     const tn_plan_info *info = tn_plan_get_info(plan);
     int nodes[TN_NODE_EXECUTED + 1] = {0};
@@ -86,7 +86,7 @@ void plan_print(const tn_plan *plan, FILE *file)
     for (int i = 0; i < info->pass_count; i++)
         print_pass(plan, i, file);
     fputc('\n', file);
-    print_totals(plan, file);
+    plan_print_totals(plan, file);
 }
 
 void plan_print_nodes(const tn_plan *plan, FILE *file)

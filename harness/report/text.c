@@ -32,9 +32,9 @@ static char *escape(const char *text, bool keep_newlines)
     return escaped;
 }
 
-char *visible_text(const char *text)
+char *visible_lines(const char *text)
 {
-    return escape(text, false);
+    return escape(text, true);
 }
 
 void print_line(FILE *file, const char *format, ...)
@@ -43,7 +43,7 @@ void print_line(FILE *file, const char *format, ...)
     va_start(arguments, format);
     char *line = string_format_list(format, arguments);
     va_end(arguments);
-    char *visible = visible_text(line);
+    char *visible = escape(line, false);
     fprintf(file, "%s\n", visible);
     free(visible);
     free(line);
@@ -51,7 +51,7 @@ void print_line(FILE *file, const char *format, ...)
 
 void print_lines(FILE *file, const char *text)
 {
-    char *visible = escape(text, true);
+    char *visible = visible_lines(text);
     fputs(visible, file);
     free(visible);
 }

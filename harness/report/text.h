@@ -7,8 +7,8 @@
 
 #include <stdio.h>
 
-/* The escaped text, which is valid UTF-8, for the caller to free. */
-char *visible_text(const char *text);
+/* The escaped text with its newlines kept, which is valid UTF-8, for the caller to free. */
+char *visible_lines(const char *text);
 
 /* One line, escaped, and a newline. */
 void print_line(FILE *file, const char *format, ...) PRINTF_LIKE(2);
