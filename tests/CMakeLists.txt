@@ -22,6 +22,14 @@ set(environment
   "TN_BUILD=${PROJECT_BINARY_DIR}"
   "PYTHONDONTWRITEBYTECODE=1")
 
+# ARGN adds to the environment.
+function(tn_add_test name command)
+  add_test(NAME ${name} COMMAND ${command})
+  list(APPEND environment ${ARGN})
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77 TIMEOUT 900)
+endfunction()
+
 file(GLOB tests CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */test_*.c */test_*.py)
 foreach(file IN LISTS tests)
   string(REGEX MATCH "^(.+)/test_(.+)\\.(c|py)$" _ "${file}")
@@ -42,7 +50,10 @@ foreach(file IN LISTS tests)
     set_target_properties(${command} PROPERTIES
       RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
   endif()
-  add_test(NAME ${area}/${name} COMMAND ${command})
-  set_tests_properties(${area}/${name} PROPERTIES
-    ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77 TIMEOUT 900)
+  tn_add_test(${area}/${name} "${command}")
+  if(area STREQUAL "render" AND TARGET test_render_${name})
+    tn_add_test(${area}/${name}-desktop "${command}" TN_TEST_API=gl)
+    tn_add_test(${area}/${name}-es30 "${command}" MESA_GLES_VERSION_OVERRIDE=3.0
+                MESA_EXTENSION_OVERRIDE=-GL_OES_draw_buffers_indexed)
+  endif()
 endforeach()

@@ -8,6 +8,7 @@
 #include "texelnet/compiler.h"
 #include "texelnet/plan.h"
 #include "texelnet/renderer.h"
+#include "texelnet/texture.h"
 #include "texelnet/timing.h"
 #include "texelnet/verify.h"
 

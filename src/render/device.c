@@ -97,6 +97,7 @@ static void probe_features(tn_device *device)
                             (es_indexed || has_extension(gl, "GL_ARB_draw_buffers_blend")),
         .pause_feedback = gl->PauseTransformFeedback && gl->ResumeTransformFeedback &&
                           (!desktop || has_extension(gl, "GL_ARB_transform_feedback2")),
+        .disjoint_flag = !desktop,
         .sample_mask = version_number(device->info.version) >= 31,
         .parallel_compile = has_extension(gl, "GL_KHR_parallel_shader_compile"),
         .external_images = !desktop && has_extension(gl, "GL_OES_EGL_image_external_essl3"),

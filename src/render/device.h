@@ -13,7 +13,7 @@ typedef struct tn_features {
     bool indexed_masks;    /* ColorMaski, Enablei, IsEnabledi */
     bool indexed_blending; /* BlendFuncSeparatei, BlendEquationSeparatei */
     bool pause_feedback;   /* PauseTransformFeedback, ResumeTransformFeedback */
-    bool sample_mask, parallel_compile, external_images;
+    bool disjoint_flag, sample_mask, parallel_compile, external_images;
 } tn_features;
 
 typedef struct tn_timer_choice {

@@ -224,7 +224,8 @@ void tn_network_destroy(tn_network *network)
     for (int i = 0; i < plan->info.program_count; i++)
         tn_program_release(device, network->programs[i].shared);
     for (int i = 0; i < TN_HELPER_COUNT; i++)
-        tn_program_release(device, network->helpers[i].shared);
+        for (int variant = 0; variant < TN_HELPER_VARIANTS; variant++)
+            tn_program_release(device, network->helpers[i][variant].shared);
     /* The failure may have been a passing one, so let the next network link afresh. */
     if (network->failure.status != TN_OK)
         tn_programs_trim(device, 0);

@@ -18,14 +18,14 @@ typedef struct tn_requests {
 
 /* The renderer's own programs, each linked when it is first needed. */
 typedef enum tn_helper {
-    TN_HELPER_FROM_IMAGE,
-    TN_HELPER_FROM_EXTERNAL_IMAGE,
-    TN_HELPER_TO_IMAGE,
-    TN_HELPER_TO_IMAGE_WITH_EXTERNAL,
-    TN_HELPER_COPY,
-    TN_HELPER_SHOW_PASS,
+    TN_HELPER_IN,
+    TN_HELPER_OUT,
+    TN_HELPER_TILED_OUT,
+    TN_HELPER_FEED,
     TN_HELPER_COUNT,
 } tn_helper;
+
+#define TN_HELPER_VARIANTS 5 /* one for each tn_image_format, and one without an image */
 
 struct tn_network {
     tn_arena arena; /* holds everything, this struct too */
@@ -39,7 +39,7 @@ struct tn_network {
     tn_network_texture *textures;
     float *staging; /* as large as the largest port's texture */
     tn_requests *requests;
-    tn_bound_program helpers[TN_HELPER_COUNT];
+    tn_bound_program helpers[TN_HELPER_COUNT][TN_HELPER_VARIANTS];
     GLuint host_framebuffer; /* to which a host's texture is attached during a call */
 
     bool *written; /* for each input */

@@ -28,7 +28,7 @@ bool tn_host_is_timing(tn_device *device)
 unsigned tn_count_disjoint_events(tn_device *device)
 {
     GLint disjoint = 0;
-    if (!device->info.desktop)
+    if (device->features.disjoint_flag)
         device->gl.GetIntegerv(TN_GL_GPU_DISJOINT, &disjoint);
     return device->disjoint_events += disjoint != 0;
 }
@@ -44,15 +44,14 @@ void tn_stopwatch_start(tn_device *device, tn_timer method, tn_stopwatch *watch)
 {
     const tn_gl *gl = &device->gl;
     if (method == TN_TIMER_ELAPSED_QUERY)
-        gl->BeginQuery(TN_GL_TIME_ELAPSED, watch->queries[0]);
+        gl->BeginQuery(TN_GL_TIME_ELAPSED, watch->queries[TN_QUERY_ELAPSED]);
     else if (method == TN_TIMER_TIMESTAMP_QUERY)
-        stamp_time(gl, watch->queries[1]);
+        stamp_time(gl, watch->queries[TN_QUERY_START]);
     else
         gl->Finish();
     watch->started_ms = tn_clock_ms();
 }
 
-/* queries[0] is the last to finish with either method. */
 void tn_stopwatch_stop(tn_device *device, tn_timer method, tn_stopwatch *watch)
 {
     const tn_gl *gl = &device->gl;
@@ -60,10 +59,15 @@ void tn_stopwatch_stop(tn_device *device, tn_timer method, tn_stopwatch *watch)
     if (method == TN_TIMER_ELAPSED_QUERY)
         gl->EndQuery(TN_GL_TIME_ELAPSED);
     else if (method == TN_TIMER_TIMESTAMP_QUERY)
-        stamp_time(gl, watch->queries[0]);
+        stamp_time(gl, watch->queries[TN_QUERY_END]);
     else
         gl->Finish();
     watch->wall_ms = tn_clock_ms() - watch->started_ms;
+}
+
+static GLuint last_query(tn_timer method, const tn_stopwatch *watch)
+{
+    return watch->queries[method == TN_TIMER_ELAPSED_QUERY ? TN_QUERY_ELAPSED : TN_QUERY_END];
 }
 
 static double positive_or_nan(double ms)
@@ -76,9 +80,9 @@ double tn_stopwatch_ms(tn_device *device, tn_timer method, int bits, const tn_st
     if (method == TN_TIMER_WALL_CLOCK)
         return positive_or_nan(watch->wall_ms);
     GLuint64 start = 0, end = 0;
-    device->gl.GetQueryObjectui64v(watch->queries[0], GL_QUERY_RESULT, &end);
+    device->gl.GetQueryObjectui64v(last_query(method, watch), GL_QUERY_RESULT, &end);
     if (method == TN_TIMER_TIMESTAMP_QUERY)
-        device->gl.GetQueryObjectui64v(watch->queries[1], GL_QUERY_RESULT, &start);
+        device->gl.GetQueryObjectui64v(watch->queries[TN_QUERY_START], GL_QUERY_RESULT, &start);
     /* A narrow counter wraps. More than half its range is a clock that ran backwards. */
     const uint64_t mask = bits < 64 ? ((uint64_t)1 << bits) - 1 : UINT64_MAX;
     const uint64_t nanoseconds = (end - start) & mask;
@@ -98,7 +102,7 @@ static tn_status allocate_ring(tn_network *network, tn_error *error)
     for (int i = 0; i < TN_MAX_TIMED_RUNS; i++)
         timer->ring[i].watches = watches + i * passes;
     for (size_t i = 0; i < count; i++)
-        network->device->gl.GenQueries(2, watches[i].queries);
+        network->device->gl.GenQueries(TN_QUERY_COUNT, watches[i].queries);
     return TN_OK;
 }
 
@@ -106,7 +110,7 @@ void tn_run_timer_destroy(tn_network *network)
 {
     const tn_stopwatch *watches = network->timer.ring[0].watches;
     for (int i = 0; watches && i < network->plan->info.pass_count * TN_MAX_TIMED_RUNS; i++)
-        network->device->gl.DeleteQueries(2, watches[i].queries);
+        network->device->gl.DeleteQueries(TN_QUERY_COUNT, watches[i].queries);
 }
 
 tn_status tn_network_set_timing(tn_network *network, bool enabled, tn_error *error)
@@ -177,8 +181,9 @@ static bool has_finished(const tn_network *network, const tn_timed_run *run)
     const int passes = network->plan->info.pass_count;
     GLuint available = GL_TRUE;
     if (used_queries(run) && passes > 0)
-        network->device->gl.GetQueryObjectuiv(run->watches[passes - 1].queries[0],
-                                              GL_QUERY_RESULT_AVAILABLE, &available);
+        network->device->gl.GetQueryObjectuiv(
+            last_query(run->timing.method, &run->watches[passes - 1]), GL_QUERY_RESULT_AVAILABLE,
+            &available);
     return available;
 }
 

@@ -4,8 +4,16 @@
 
 #include "render/device.h"
 
+/* A query object keeps the target of its first use, so the methods cannot share one. */
+enum {
+    TN_QUERY_ELAPSED,
+    TN_QUERY_START,
+    TN_QUERY_END,
+    TN_QUERY_COUNT
+};
+
 typedef struct tn_stopwatch {
-    GLuint queries[2];
+    GLuint queries[TN_QUERY_COUNT];
     double started_ms, submit_ms, wall_ms;
 } tn_stopwatch;
 

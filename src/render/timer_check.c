@@ -71,7 +71,7 @@ static tn_status create_workload(workload *work, tn_error *error)
     work->program.shared = tn_program_acquire(device, WORKLOAD_PROGRAM.source, &is_new);
     if (!work->program.shared)
         return tn_out_of_memory(error);
-    device->gl.GenQueries(2, work->watch.queries);
+    device->gl.GenQueries(TN_QUERY_COUNT, work->watch.queries);
     work->texture = tn_texture_create(device, &WORKLOAD_TARGET);
     tn_status status = tn_framebuffer_create(device, work->texture, 1, &work->framebuffer, error);
     if (status == TN_OK)
@@ -88,7 +88,7 @@ static tn_status create_workload(workload *work, tn_error *error)
 static void destroy_workload(workload *work)
 {
     const tn_gl *gl = &work->device->gl;
-    gl->DeleteQueries(2, work->watch.queries);
+    gl->DeleteQueries(TN_QUERY_COUNT, work->watch.queries);
     gl->DeleteFramebuffers(1, &work->framebuffer);
     gl->DeleteTextures(1, &work->texture);
     tn_program_release(work->device, work->program.shared);

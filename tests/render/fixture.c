@@ -2,6 +2,7 @@
 
 #include "plan/element.h"
 
+#include <math.h>
 #include <string.h>
 
 tn_error last_error;
@@ -168,11 +169,38 @@ tn_plan *mixing_plan(void)
     return plan;
 }
 
+tn_device *make_device(void)
+{
+    tn_device *device = NULL;
+    test_context();
+    assert_ok(
+        tn_device_create(&(tn_device_desc){.get_proc = headless_get_proc}, &device, &last_error));
+    return device;
+}
+
 tn_network *make_network(tn_device *device, const tn_plan *plan)
 {
     tn_network *network = NULL;
     assert_ok(tn_network_create(device, &(tn_network_desc){.plan = plan}, &network, &last_error));
     return network;
+}
+
+subject open_subject(tn_plan *plan)
+{
+    return (subject){plan, make_network(test_device(), plan)};
+}
+
+void close_subject(subject s)
+{
+    tn_network_destroy(s.network);
+    tn_plan_destroy(s.plan);
+}
+
+void assert_near(const float *got, const float *expected, int count, double tolerance)
+{
+    for (int i = 0; i < count; i++)
+        if (!(fabsf(got[i] - expected[i]) <= tolerance))
+            fail_msg("value %d is %g, expected %g", i, got[i], expected[i]);
 }
 
 float mixing_input(int seed, int index)

@@ -13,6 +13,8 @@
 extern tn_error last_error;
 void check_status(tn_status got, tn_status expected, const char *words, const char *file, int line);
 
+#define SHAPE(...) ((tn_shape){sizeof((int[]){__VA_ARGS__}) / sizeof(int), {__VA_ARGS__}})
+
 /* One pass that multiplies its input by `factor`. Rows of the textures are 2^fold texels. */
 tn_plan *scaling_plan(tn_type type, tn_shape shape, int fold, float factor);
 
@@ -22,7 +24,21 @@ tn_plan *scaling_plan(tn_type type, tn_shape shape, int fold, float factor);
 extern const float MIXING_WEIGHTS[MIXING_COUNT];
 tn_plan *mixing_plan(void);
 
+/* A further device on the current context, whose table of GL functions a test may change. */
+tn_device *make_device(void);
+
 tn_network *make_network(tn_device *device, const tn_plan *plan);
+
+/* A plan, and its network on test_device(). Closing destroys both. */
+typedef struct subject {
+    tn_plan *plan;
+    tn_network *network;
+} subject;
+subject open_subject(tn_plan *plan);
+void close_subject(subject s);
+
+/* Fails the test unless `count` values are each within `tolerance` of the expected ones. */
+void assert_near(const float *got, const float *expected, int count, double tolerance);
 
 /* For a network of mixing_plan. `seed` chooses the input. */
 float mixing_input(int seed, int index);

@@ -3,22 +3,6 @@
 
 #include <math.h>
 
-typedef struct subject {
-    tn_plan *plan;
-    tn_network *network;
-} subject;
-
-static subject open_subject(tn_plan *plan)
-{
-    return (subject){plan, make_network(test_device(), plan)};
-}
-
-static void close_subject(subject s)
-{
-    tn_network_destroy(s.network);
-    tn_plan_destroy(s.plan);
-}
-
 static void a_run_leaves_nothing_for_the_next(void **state)
 {
     (void)state;
