@@ -27,6 +27,7 @@ static const named_rule RULES[] = {
     {"folding constants", fold_constant},
     {"simplifying views", tn_simplify_view},
     {"simplifying pointwise operators", tn_simplify_pointwise},
+    {"simplifying rounding", tn_simplify_rounding},
     {"recognizing normalization", tn_recognize_normalization},
     /* The rest start once those have settled, since they would tear patterns apart. */
     {"hoisting pointwise operators", tn_hoist_pointwise},
@@ -72,6 +73,8 @@ void tn_rewrite(tn_graph *graph, const tn_compile_desc *desc)
     tn_remove_dead(graph);
     apply(&rewriter, &RULES[0]);
     note_views(graph);
+    /* Only once: it moves encodings behind views, and hoisting would move them back. */
+    apply(&rewriter, &(named_rule){"cancelling encodings", tn_cancel_encoding});
     settle(&rewriter, tn_hoist_pointwise);
     settle(&rewriter, NULL);
     tn_fuse(&rewriter);

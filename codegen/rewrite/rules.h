@@ -16,6 +16,8 @@ typedef tn_node *(*tn_rule)(const tn_rewriter *rewriter, tn_node *node);
 
 tn_node *tn_simplify_view(const tn_rewriter *rewriter, tn_node *node);
 tn_node *tn_simplify_pointwise(const tn_rewriter *rewriter, tn_node *node);
+tn_node *tn_cancel_encoding(const tn_rewriter *rewriter, tn_node *node);
+tn_node *tn_simplify_rounding(const tn_rewriter *rewriter, tn_node *node);
 tn_node *tn_recognize_normalization(const tn_rewriter *rewriter, tn_node *node);
 tn_node *tn_hoist_pointwise(const tn_rewriter *rewriter, tn_node *node);
 tn_node *tn_fold_into_weights(const tn_rewriter *rewriter, tn_node *node);
