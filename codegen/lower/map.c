@@ -27,7 +27,9 @@ void tn_lower_pointwise(tn_lowering *l, const tn_node *node)
         tn_begin_map(l, node, tn_choose_lane_axis(l, node, node->inputs, node->input_count));
     tn_shader_include(shader, tn_file_pointwise_glsl);
     tn_draw_map(shader, node);
-    tn_end_kernel_pass(l, "pointwise", node, shader->result);
+    /* No node of the model asks for the decoding of a quantized input: it is part of reading it. */
+    const bool only_reads = node->origin.node < 0 && node->step_count == 1;
+    tn_end_kernel_pass(l, only_reads ? "io" : "pointwise", node, shader->result);
 }
 
 void tn_lower_copy(tn_lowering *l, const tn_node *node, int lane_axis)

@@ -65,6 +65,8 @@ static void account(tn_lowering *l, int *nodes, int model_node, tn_node_status s
 
 static const char *name_of(const tn_lowering *l, const tn_node *node)
 {
+    while (node->origin.node < 0 && node->input_count)
+        node = node->inputs[0];
     if (node->op == TN_OP_INPUT)
         return l->graph->inputs[node->input_index].info.name;
     return node->origin.node < 0 ? tn_op_name(node->op)

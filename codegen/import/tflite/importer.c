@@ -85,6 +85,7 @@ static void build(tn_graph *graph, const tn_model *model)
         .file = file,
         .real = TN_NEW(job, tn_node *, file->tensor_count),
         .stored = TN_NEW(job, tn_node *, file->tensor_count),
+        .channels_first = TN_NEW(job, tn_node *, file->tensor_count),
     };
     for (int i = 0; i < file->inputs.count; i++)
         call.stored[tn_flat_integer_at(&file->inputs, i)] = graph->inputs[i].node;

@@ -142,6 +142,15 @@ tn_node *tn_tflite_input_of_rank(tn_tflite_call *call, int input, int rank)
     return x;
 }
 
+tn_node *tn_tflite_channels_first(tn_tflite_call *call, int input, int rank)
+{
+    tn_node *x = tn_tflite_input_of_rank(call, input, rank);
+    tn_node **view = &call->channels_first[tn_tflite_input_tensor(call, input)];
+    if (!*view)
+        *view = tn_move_axis(call->graph, x, rank - 1, 1);
+    return *view;
+}
+
 /* The interpreter's kernels take no notice of the bias's own scale. */
 tn_node *tn_tflite_bias(tn_tflite_call *call, int input, int data, int weights)
 {

@@ -13,7 +13,7 @@ typedef struct tn_tflite_call {
     const tn_tflite_node *node;
     int variant; /* its operator's */
     int result_count;
-    tn_node **real, **stored; /* by tensor, once they are built */
+    tn_node **real, **stored, **channels_first; /* the forms of each tensor, once built */
 } tn_tflite_call;
 
 typedef struct tn_tflite_operator {
@@ -45,6 +45,9 @@ bool tn_tflite_has_input(const tn_tflite_call *call, int input);
 int tn_tflite_input_tensor(const tn_tflite_call *call, int input);
 tn_node *tn_tflite_input(tn_tflite_call *call, int input);
 tn_node *tn_tflite_input_of_rank(tn_tflite_call *call, int input, int rank);
+
+/* Its readers share one view, so that a repacked copy of it serves them all. */
+tn_node *tn_tflite_channels_first(tn_tflite_call *call, int input, int rank);
 
 /* The bias of a product of the inputs `data` and `weights`, or NULL. */
 tn_node *tn_tflite_bias(tn_tflite_call *call, int input, int data, int weights);

@@ -36,9 +36,10 @@ static tn_node *real_operand(tn_tflite_call *call, int input, int rank)
     return x;
 }
 
-static tn_node *channels_first(tn_tflite_call *call, int input, int rank)
+static tn_node *real_image(tn_tflite_call *call, int input, int rank)
 {
-    return tn_move_axis(call->graph, real_operand(call, input, rank), rank - 1, 1);
+    real_operand(call, input, rank);
+    return tn_tflite_channels_first(call, input, rank);
 }
 
 static tn_node *channels_last(tn_tflite_call *call, tn_node *x)
@@ -83,7 +84,7 @@ static void finish(tn_tflite_call *call, tn_node *y, const window_fields *fields
 static void convolve(tn_tflite_call *call, const window_fields *fields, int rank,
                      const int *filter_axes)
 {
-    tn_node *x = channels_first(call, 0, rank), *weights = filter(call, 1, rank, filter_axes);
+    tn_node *x = real_image(call, 0, rank), *weights = filter(call, 1, rank, filter_axes);
     tn_node *bias = tn_tflite_bias(call, 2, 0, 1);
     tn_window window = read_window(call, fields, &weights->shape, &x->shape);
     int groups = tn_max(x->shape.dims[1] / tn_max(weights->shape.dims[1], 1), 1);
@@ -116,7 +117,7 @@ static void convolve_transposed(tn_tflite_call *call, const window_fields *field
         DATA,
         BIAS
     };
-    tn_node *x = channels_first(call, DATA, rank);
+    tn_node *x = real_image(call, DATA, rank);
     tn_node *weights = filter(call, WEIGHTS, rank, filter_axes);
     tn_node *bias = tn_tflite_bias(call, BIAS, DATA, WEIGHTS);
     const int *dims = tn_tflite_integers(call, SHAPE, rank);
@@ -164,7 +165,7 @@ static void transpose_conv_with_bias(tn_tflite_call *call)
     if (padding != SAME && padding != VALID)
         tn_fail(call->job, TN_ERROR_INVALID, "its options are not a padding and two strides");
 
-    tn_node *x = channels_first(call, 0, 4);
+    tn_node *x = real_image(call, 0, 4);
     tn_node *weights = filter(call, 1, 4, (const int[]){3, 0, 1, 2});
     tn_node *bias = tn_tflite_bias(call, 2, 0, 1);
     tn_window window = {0};
@@ -222,7 +223,7 @@ static void pool(tn_tflite_call *call)
         HEIGHT
     };
     tn_graph *graph = call->graph;
-    tn_node *x = tn_move_axis(graph, tn_tflite_input_of_rank(call, 0, 4), 3, 1), *y;
+    tn_node *x = tn_tflite_channels_first(call, 0, 4), *y;
     tn_shape sizes = TN_SHAPE(call->job, 1, 1, tn_tflite_int_option(call, HEIGHT, 0),
                               tn_tflite_int_option(call, WIDTH, 0));
     tn_window window = read_window(call, &POOL_FIELDS, &sizes, &x->shape);
@@ -258,7 +259,7 @@ static void resize_bilinear(tn_tflite_call *call)
     bool half_pixel = tn_tflite_byte_option(call, HALF_PIXEL);
     if (align && half_pixel)
         tn_fail(call->job, TN_ERROR_INVALID, "it has both align_corners and half_pixel_centers");
-    tn_node *x = tn_move_axis(call->graph, tn_tflite_input_of_rank(call, 0, 4), 3, 1);
+    tn_node *x = tn_tflite_channels_first(call, 0, 4);
     const int *size = new_size(call), *dims = x->shape.dims;
     tn_resizing resizing = {
         .filter = TN_RESIZE_LINEAR,
@@ -283,7 +284,7 @@ static void resize_nearest(tn_tflite_call *call)
     };
     bool align = tn_tflite_byte_option(call, ALIGN_CORNERS);
     float offset = tn_tflite_byte_option(call, HALF_PIXEL) ? 0.5f : 0;
-    tn_node *x = tn_move_axis(call->graph, tn_tflite_input_of_rank(call, 0, 4), 3, 1);
+    tn_node *x = tn_tflite_channels_first(call, 0, 4);
     const int *size = new_size(call);
     for (int i = 0; i < 2; i++) {
         int from = x->shape.dims[2 + i], to = size[i], corner = align && to > 1;

@@ -105,7 +105,7 @@ static void move_depth(tn_tflite_call *call,
         BLOCK_SIZE
     };
     int size = tn_tflite_int_option(call, BLOCK_SIZE, 0), block[] = {size, size};
-    tn_node *x = tn_move_axis(call->graph, tn_tflite_input_of_rank(call, 0, 4), 3, 1);
+    tn_node *x = tn_tflite_channels_first(call, 0, 4);
     tn_node *y = move(call->graph, x, block, TN_DEPTH_BLOCK_MAJOR);
     tn_tflite_result(call, tn_move_axis(call->graph, y, 1, 3));
 }

@@ -51,9 +51,9 @@ static tn_node *parameter(tn_onnx_call *call, int index, const tn_node *x, sprea
     for (int i = 0; i < x->shape.rank; i++)
         fits &= p->shape.dims[i] == 1 || p->shape.dims[i] == x->shape.dims[i];
     if (!fits)
-        tn_fail(call->job, TN_ERROR_INVALID, "input %d is %s, which does not fit axis %d of %s",
-                index, tn_shape_string(call->job, &given), axis,
-                tn_shape_string(call->job, &x->shape));
+        tn_fail(call->job, TN_ERROR_INVALID,
+                "input %d has the shape %s, which does not fit axis %d of %s", index,
+                tn_shape_string(call->job, &given), axis, tn_shape_string(call->job, &x->shape));
     return p;
 }
 

@@ -1,0 +1,136 @@
+"""Builds a TFLite model together with the values that each of its tensors should have."""
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from flat_writer import serialize
+from tflite_schema import CODES, OPTIONS, TYPES
+
+
+@dataclass
+class Grid:
+    """A quantization. With several scales, they run along `axis`."""
+    dtype: Any
+    scale: Any
+    zero_point: Any = 0
+    axis: int = 0
+
+    def _along_axis(self, rank):
+        shape = [-1 if axis == self.axis else 1 for axis in range(rank)] if np.ndim(self.scale) else []
+        zero_point = np.broadcast_to(self.zero_point, np.shape(self.scale))
+        return np.float32(self.scale).astype(np.float64).reshape(shape), zero_point.reshape(shape)
+
+    def steps(self, real, scale):
+        return np.trunc(real / scale + np.copysign(0.5, real))
+
+    def encode(self, real):
+        scale, zero_point = self._along_axis(np.ndim(real))
+        limits = np.iinfo(self.dtype)
+        return np.clip(self.steps(real, scale) + zero_point, limits.min, limits.max).astype(self.dtype)
+
+    def decode(self, stored):
+        scale, zero_point = self._along_axis(stored.ndim)
+        return (stored.astype(np.float64) - zero_point) * scale
+
+    def table(self):
+        scales = np.array(self.scale, np.float32, ndmin=1)
+        return {2: scales, 3: np.full(scales.shape, self.zero_point, np.int64), 6: np.int32(self.axis)}
+
+
+def grid_for(real, dtype, kind=Grid):
+    """The finest grid that holds the values and zero."""
+    limits, low, high = np.iinfo(dtype), min(real.min(), 0), max(real.max(), 0)
+    if dtype == np.int16:
+        return kind(dtype, max(-low, high) / limits.max)
+    scale = (high - low) / (limits.max - limits.min)
+    return kind(dtype, scale, limits.min + round(-low / scale))
+
+
+@dataclass
+class Tensor:
+    index: int
+    name: str
+    stored: np.ndarray
+    grid: Any
+    table: dict = field(repr=False)
+
+    @property
+    def real(self):
+        if self.grid:
+            return self.grid.decode(self.stored)
+        return self.stored.astype(np.float64) if self.stored.dtype.kind == "f" else self.stored
+
+
+def _options_table(op, options):
+    tag, fields = OPTIONS[op]
+    table = {}
+    for place, (name, _, kind) in enumerate(text.partition(":") for text in fields.split()):
+        if name in options:
+            table[place] = {"": np.int32, "b": np.int8, "f": np.float32}[kind](options.pop(name))
+    assert not options, f"{op} has no option {options}"
+    return {3: np.uint8(tag), 4: table}
+
+
+class Model:
+    """Where a tensor is expected, an array or a number becomes a constant, and None is left out.
+
+    The outputs are the tensors that no operator reads.
+    """
+
+    def __init__(self):
+        self.tensors, self.inputs, self.outputs = [], [], []
+        self.codes, self.nodes, self.buffers = [], [], [{}]
+
+    def tensor(self, value, grid=None, name="tensor"):
+        """Python's numbers, and float64, are narrowed to 32 bits."""
+        stored = np.asarray(grid.encode(value) if grid else value)
+        if stored.dtype == np.float64:
+            stored = stored.astype(np.float32)
+        elif stored.dtype == np.int64 and not isinstance(value, np.ndarray):
+            stored = stored.astype(np.int32)
+        name = f"{name}_{len(self.tensors)}"
+        table = {0: np.array(stored.shape, np.int32), 1: np.int8(TYPES[stored.dtype.name]), 3: name}
+        if grid:
+            table[4] = grid.table()
+        self.tensors.append(Tensor(len(self.tensors), name, stored, grid, table))
+        return self.tensors[-1]
+
+    def input(self, value, grid=None):
+        self.inputs.append(self.tensor(value, grid, "input"))
+        return self.inputs[-1]
+
+    def constant(self, value, grid=None):
+        tensor = self.tensor(value, grid, "constant")
+        self.set_data(tensor, tensor.stored)
+        return tensor
+
+    def set_data(self, tensor, data):
+        tensor.table[2] = np.uint32(len(self.buffers))
+        self.buffers.append({0: np.frombuffer(data.tobytes(), np.uint8)})
+
+    def op(self, op, inputs, expected, grid=None, custom_options=None, **options):
+        """`expected` is the real result, or a tuple of them."""
+        inputs = [x if x is None or isinstance(x, Tensor) else self.constant(x) for x in inputs]
+        several = isinstance(expected, tuple)
+        results = [self.tensor(value, grid, op.lower()) for value in (expected if several else [expected])]
+        read = [x.index if x else -1 for x in inputs]
+        self.outputs = [y for y in self.outputs if y.index not in read] + results
+        node = {0: np.uint32(len(self.codes)), 1: np.array(read, np.int32),
+                2: np.array([y.index for y in results], np.int32)}
+        if op in OPTIONS:
+            node.update(_options_table(op, options))
+        if custom_options is not None:
+            node[5] = np.frombuffer(custom_options, np.uint8)
+        code = CODES.get(op, CODES["CUSTOM"])
+        self.codes.append({0: np.int8(min(code, 127)), 3: np.int32(code), **({} if op in CODES else {1: op})})
+        self.nodes.append(node)
+        return results if several else results[0]
+
+    def root(self):
+        ports = [np.array([x.index for x in side], np.int32) for side in (self.inputs, self.outputs)]
+        subgraph = {0: [x.table for x in self.tensors], 1: ports[0], 2: ports[1], 3: self.nodes}
+        return {0: np.uint32(3), 1: self.codes, 2: [subgraph], 4: self.buffers}
+
+    def bytes(self):
+        return serialize(self.root(), b"TFL3")
