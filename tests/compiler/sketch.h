@@ -1,0 +1,56 @@
+/* Graphs built in a test, without a model file, and run on the test's device. */
+#ifndef TESTS_COMPILER_SKETCH_H
+#define TESTS_COMPILER_SKETCH_H
+
+#include "ir/build.h"
+#include "plan/plan.h"
+#include "texelnet.h"
+
+enum {
+    SKETCH_MAX_INPUTS = 32
+};
+
+typedef struct sketch {
+    tn_graph *graph;
+    tn_job *job;
+    uint64_t random;
+    tn_tensor inputs[SKETCH_MAX_INPUTS];
+} sketch;
+
+typedef void (*sketch_fn)(sketch *s, const void *context);
+
+int sketch_int(sketch *s, int least, int most);
+
+/* Random, from -1 to 1. */
+tn_node *sketch_input(sketch *s, tn_shape shape);
+tn_node *sketch_weights(sketch *s, tn_shape shape);
+
+/* What is built from now on belongs to a new model node, named by its operator and index. */
+tn_graph *sketch_node(sketch *s, const char *op);
+
+/* A padded, square convolution with random weights, as a model node. */
+tn_node *sketch_conv(sketch *s, tn_node *x, int outputs, int size);
+
+void sketch_output(sketch *s, tn_node *node);
+
+typedef struct outcome {
+    tn_plan *plan;
+    int first_wrong_pass; /* or -1 */
+    int judged_passes;
+    float *input, *output; /* the first of each */
+} outcome;
+
+/* Compiles the graph, runs it, and has the CPU evaluator judge every pass. */
+outcome sketch_run(sketch_fn build, const void *context, const tn_compile_desc *desc);
+void outcome_free(outcome *o);
+
+/* The same, failing the test if a pass is wrong. The caller destroys the plan. */
+tn_plan *sketch_check(sketch_fn build, const void *context, const tn_compile_desc *desc);
+
+/* The passes besides "io", as "conv+Relu pool". Valid until the next call. */
+const char *plan_outline(const tn_plan *plan);
+
+/* The device's target, with tiles of `layers` texels however small a tensor is. */
+tn_target tiled_target(int layers, bool software);
+
+#endif

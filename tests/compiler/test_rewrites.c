@@ -1,0 +1,220 @@
+/* What the rewrites make of small graphs. Every graph is also run, and judged by the evaluator. */
+#include "compiler/sketch.h"
+#include "support/test.h"
+
+static const int TO_CHANNELS_LAST[] = {0, 2, 3, 1}, TO_CHANNELS_FIRST[] = {0, 3, 1, 2};
+
+static tn_node *image(sketch *s)
+{
+    return sketch_input(s, TN_SHAPE(s->job, 1, 6, 5, 7));
+}
+
+static tn_node *unary(sketch *s, const char *name, tn_pointwise_op op, tn_node *a)
+{
+    return tn_unary(sketch_node(s, name), op, a);
+}
+
+static tn_node *binary(sketch *s, const char *name, tn_pointwise_op op, tn_node *a, tn_node *b)
+{
+    return tn_binary(sketch_node(s, name), op, a, b);
+}
+
+static tn_node *per_channel(sketch *s)
+{
+    return sketch_weights(s, TN_SHAPE(s->job, 6, 1, 1));
+}
+
+static tn_node *chain(sketch *s)
+{
+    return unary(s, "Sigmoid", TN_SIGMOID,
+                 unary(s, "Relu", TN_RELU, sketch_conv(s, image(s), 6, 3)));
+}
+
+static tn_node *residual_silu(sketch *s)
+{
+    tn_node *x = image(s), *sum = binary(s, "Add", TN_ADD, sketch_conv(s, x, 6, 3), x);
+    return binary(s, "Mul", TN_MULTIPLY, sum, unary(s, "Sigmoid", TN_SIGMOID, sum));
+}
+
+static tn_node *pointwise_read_by_conv_and_its_epilogue(sketch *s)
+{
+    tn_node *x = unary(s, "Relu", TN_RELU, image(s));
+    return binary(s, "Add", TN_ADD, sketch_conv(s, x, 6, 3), x);
+}
+
+static tn_node *scale_and_shift(sketch *s)
+{
+    tn_node *x = sketch_conv(s, image(s), 6, 3);
+    x = binary(s, "Mul", TN_MULTIPLY, per_channel(s), x);
+    return binary(s, "Sub", TN_SUBTRACT, x, per_channel(s));
+}
+
+static tn_node *scale_along_width(sketch *s)
+{
+    tn_node *x = sketch_conv(s, image(s), 7, 3);
+    return binary(s, "Mul", TN_MULTIPLY, x, sketch_weights(s, TN_SHAPE(s->job, 7)));
+}
+
+static tn_node *second_reader(sketch *s)
+{
+    tn_node *x = sketch_conv(s, image(s), 6, 3);
+    sketch_output(s, x);
+    return binary(s, "Mul", TN_MULTIPLY, x, per_channel(s));
+}
+
+static tn_node *shared_weights(sketch *s)
+{
+    tn_node *x = sketch_input(s, TN_SHAPE(s->job, 3, 5)),
+            *w = sketch_weights(s, TN_SHAPE(s->job, 5, 5));
+    x = tn_matmul(sketch_node(s, "MatMul"), x, w);
+    x = binary(s, "Mul", TN_MULTIPLY, x, tn_scalar(s->graph, 3));
+    return tn_matmul(sketch_node(s, "MatMul"), x, w);
+}
+
+static tn_node *matmul_between_reshapes(sketch *s)
+{
+    tn_node *x =
+        tn_reshape(s->graph, sketch_input(s, TN_SHAPE(s->job, 2, 9, 33)), TN_SHAPE(s->job, 18, 33));
+    x = tn_matmul(sketch_node(s, "MatMul"), x, sketch_weights(s, TN_SHAPE(s->job, 33, 10)));
+    x = tn_reshape(s->graph, x, TN_SHAPE(s->job, 2, 9, 10));
+    x = binary(s, "Add", TN_ADD, x, sketch_weights(s, TN_SHAPE(s->job, 10)));
+    return binary(s, "Add", TN_ADD, x, sketch_input(s, x->shape));
+}
+
+static tn_node *channels_last_with_padding(sketch *s)
+{
+    tn_node *x = sketch_input(s, TN_SHAPE(s->job, 1, 5, 7, 6));
+    for (int layer = 0; layer < 2; layer++) {
+        x = tn_pad(s->graph, x, (int[]){0, 1, 0, 0}, (int[]){0, 2, 1, 0}, TN_PAD_CONSTANT, 0);
+        x = sketch_conv(s, tn_transpose(s->graph, x, TO_CHANNELS_FIRST), 6, 3);
+        x = tn_transpose(s->graph, x, TO_CHANNELS_LAST);
+        x = binary(s, "Mul", TN_MULTIPLY, x, unary(s, "Sigmoid", TN_SIGMOID, x));
+    }
+    return x;
+}
+
+static tn_node *sum_with_own_transpose(sketch *s)
+{
+    tn_node *x = sketch_conv(s, sketch_input(s, TN_SHAPE(s->job, 1, 4, 5, 5)), 4, 1);
+    return binary(s, "Add", TN_ADD, tn_transpose(s->graph, x, (int[]){0, 1, 3, 2}), x);
+}
+
+static tn_node *mean(sketch *s, tn_node *x)
+{
+    return tn_reduce(sketch_node(s, "ReduceMean"), x, TN_REDUCE_MEAN, 0xc);
+}
+
+static tn_node *variance(sketch *s, tn_node *centred)
+{
+    tn_node *square = binary(s, "Pow", TN_POWER, centred, tn_scalar(s->graph, 2));
+    tn_node *average = mean(s, square);
+    return binary(s, "Add", TN_ADD, average, tn_scalar(s->graph, 1e-3));
+}
+
+static tn_node *spelled_out_norm(sketch *s)
+{
+    tn_node *x = image(s), *centred = binary(s, "Sub", TN_SUBTRACT, x, mean(s, x));
+    return binary(s, "Div", TN_DIVIDE, centred,
+                  unary(s, "Sqrt", TN_SQUARE_ROOT, variance(s, centred)));
+}
+
+static tn_node *spelled_out_rms_norm(sketch *s)
+{
+    tn_node *x = image(s);
+    return binary(s, "Mul", TN_MULTIPLY, unary(s, "Rsqrt", TN_INVERSE_SQUARE_ROOT, variance(s, x)),
+                  x);
+}
+
+static tn_node *tensorflow_norm(sketch *s)
+{
+    tn_node *x = image(s), *average = mean(s, x);
+    tn_node *factor = unary(s, "Rsqrt", TN_INVERSE_SQUARE_ROOT,
+                            variance(s, binary(s, "Sub", TN_SUBTRACT, x, average)));
+    factor = binary(s, "Mul", TN_MULTIPLY, factor, per_channel(s));
+    tn_node *offset = binary(s, "Mul", TN_MULTIPLY, average, factor);
+    offset = binary(s, "Sub", TN_SUBTRACT, per_channel(s), offset);
+    return binary(s, "Add", TN_ADD, binary(s, "Mul", TN_MULTIPLY, x, factor), offset);
+}
+
+static tn_node *many_summands(sketch *s)
+{
+    tn_node *sum = image(s);
+    sketch_node(s, "Sum");
+    for (int i = 1; i < 19; i++)
+        sum = tn_binary(s->graph, TN_ADD, sum, image(s));
+    return sum;
+}
+
+typedef struct example {
+    tn_node *(*build)(sketch *s);
+    const char *outline;
+    const char *no_fuse_pattern;
+} example;
+
+static void build_example(sketch *s, const void *context)
+{
+    sketch_output(s, ((const example *)context)->build(s));
+}
+
+static void has_outline(void **state)
+{
+    const example *e = *state;
+    tn_plan *plan =
+        sketch_check(build_example, e, &(tn_compile_desc){.no_fuse_pattern = e->no_fuse_pattern});
+    assert_string_equal(plan_outline(plan), e->outline);
+    tn_plan_destroy(plan);
+}
+
+static tn_node *one_of_each_status(sketch *s)
+{
+    tn_node *x = unary(s, "Relu", TN_RELU, scale_and_shift(s));
+    return tn_reshape(sketch_node(s, "Flatten"), x, TN_SHAPE(s->job, tn_count(x)));
+}
+
+static void every_node_is_accounted_for(void **state)
+{
+    (void)state;
+    const tn_node_status expected[] = {TN_NODE_EXECUTED, TN_NODE_FOLDED, TN_NODE_FOLDED,
+                                       TN_NODE_FUSED, TN_NODE_VIEW};
+    tn_plan *plan = sketch_check(build_example, &(example){.build = one_of_each_status}, NULL);
+    assert_int_equal(plan->info.node_count, TN_COUNT_OF(expected));
+    for (int i = 0; i < TN_COUNT_OF(expected); i++)
+        assert_int_equal(plan->nodes[i].status, expected[i]);
+    assert_string_equal(plan->passes[plan->nodes[0].pass].info.kernel, "conv");
+    assert_int_equal(plan->nodes[3].pass, plan->nodes[0].pass);
+    assert_int_equal(plan->nodes[4].pass, -1);
+    tn_plan_destroy(plan);
+}
+
+#define EXAMPLE(build, outline, pattern)                                                           \
+    {                                                                                              \
+#build ": " outline, has_outline, NULL, NULL, &(example)                                   \
+        {                                                                                          \
+            build, outline, pattern                                                                \
+        }                                                                                          \
+    }
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        EXAMPLE(chain, "conv+Relu+Sigmoid", NULL),
+        EXAMPLE(chain, "conv pointwise pointwise", "*"),
+        EXAMPLE(chain, "conv+Relu pointwise", "Sigmoid"),
+        EXAMPLE(chain, "conv pointwise+Sigmoid", "Co*_0"),
+        EXAMPLE(residual_silu, "conv+Add+Sigmoid+Mul", NULL),
+        EXAMPLE(pointwise_read_by_conv_and_its_epilogue, "pointwise conv+Add", NULL),
+        EXAMPLE(scale_and_shift, "conv", "*"),
+        EXAMPLE(scale_along_width, "conv+Mul", NULL),
+        EXAMPLE(second_reader, "conv pointwise", NULL),
+        EXAMPLE(shared_weights, "matmul matmul", NULL),
+        EXAMPLE(matmul_between_reshapes, "matmul+Add", NULL),
+        EXAMPLE(channels_last_with_padding, "conv+Sigmoid+Mul conv+Sigmoid+Mul", NULL),
+        EXAMPLE(sum_with_own_transpose, "conv pointwise", NULL),
+        EXAMPLE(spelled_out_norm, "normalize", NULL),
+        EXAMPLE(spelled_out_rms_norm, "normalize", NULL),
+        EXAMPLE(tensorflow_norm, "normalize", NULL),
+        EXAMPLE(many_summands, "pointwise pointwise", NULL),
+        cmocka_unit_test(every_node_is_accounted_for),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
