@@ -2,6 +2,7 @@
 
 #include "command/input_file.h"
 #include "files/tensor.h"
+#include "report/text.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -188,7 +189,13 @@ tn_status workload_open(workload *work, const char *path, const input_options *o
     }
     for (int i = 0; i < options->shapes.count && status == TN_OK; i++)
         status = apply_shape(work, options->shapes.items[i], error);
-    return status == TN_OK ? read_files(work, &options->files, error) : status;
+    if (status == TN_OK)
+        status = read_files(work, &options->files, error);
+    const picture_format *format = &work->format;
+    if (status == TN_OK && !work->source.picture.samples &&
+        (format->mean.count || format->scale.count || format->bgr))
+        print_message("warning: no input is a picture, so --mean, --scale and --bgr change none");
+    return status;
 }
 
 void workload_close(workload *work)

@@ -123,9 +123,9 @@ static void settle_shape(tn_shape *shape, picture_axes axes, const image *pictur
 static tn_status check_input(const tn_shape *shape, int channels, const picture_format *format,
                              tn_error *error)
 {
-    const int most = format->mean.count > 1 ? format->mean.count : channels;
-    const int count = most == channels && format->scale.count > 1 ? format->scale.count : most;
-    if (count != channels)
+    const int means = format->mean.count, scales = format->scale.count;
+    const int count = means > 1 && means != channels ? means : scales;
+    if (count > 1 && count != channels)
         return FAIL(error, TN_ERROR_USAGE,
                     "--mean and --scale take one number, or one for each of the input's %d "
                     "channels, not %d",
@@ -191,10 +191,11 @@ static bool find_output_axes(const tn_port_info *output, const picture_format *f
 tn_status picture_check_output(const tn_port_info *output, const picture_format *format,
                                const picture_source *source, tn_error *error)
 {
+    /* A single row or column is a list of scores, unless the input was as thin. */
+    const int least = source && (source->width == 1 || source->height == 1) ? 1 : 2;
     picture_axes axes;
-    if (find_output_axes(output, format, source, &axes) &&
-        (output->shape.rank > 2 || output->shape.dims[0] > 1) &&
-        (output->shape.dims[axes.row] > 1 || output->shape.dims[axes.column] <= 4))
+    if (find_output_axes(output, format, source, &axes) && output->shape.dims[axes.row] >= least &&
+        output->shape.dims[axes.column] >= least)
         return TN_OK;
     return FAIL(error, TN_ERROR_USAGE,
                 "output '%s' is %s, which is not one picture of 1, 3 or 4 channels; give -o a "
@@ -209,9 +210,10 @@ static image decode(const void *data, const tn_port_info *output, picture_axes a
     const image picture =
         image_create(shape->dims[axes.column], shape->dims[axes.row], channel_count(shape, axes));
     const double *range = format->output_range.values;
+    const bool is_plain = is_mask || (!type_is_float(output->type) && output->scale == 0);
     for (int channel = 0; channel < picture.channels; channel++) {
         encoding code =
-            is_mask ? plain_encoding(output->type) : input_encoding(format, output, channel);
+            is_plain ? plain_encoding(output->type) : input_encoding(format, output, channel);
         if (format->output_range.count)
             code = quantized((encoding){(range[1] - range[0]) / 255, range[0]}, output);
         float *samples = picture.samples + swap_for_bgr(format, picture.channels, channel);

@@ -215,7 +215,7 @@ void benchmark_print(const benchmark *result, FILE *file)
         print_steps(measured, file);
         plan_print_totals(measured->plan, file);
     }
-    fprintf(file, "Peak host memory: %s; creating the context took %.1f ms\n",
+    fprintf(file, "\nPeak host memory: %s; creating the context took %.1f ms\n",
             amount_text((double)result->peak_host_bytes, "B").chars, result->context_ms);
     if (result->profile_count > 1)
         comparison_print(result, file);

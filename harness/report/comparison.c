@@ -125,8 +125,9 @@ static void judge(layer *compared, const series times[2])
         compared->sides[side].ms = series_average(&times[side]);
         accumulate(&difference, &times[side], side ? 1 : -1);
     }
-    compared->difference_ms = series_average(&difference);
-    compared->noise_ms = series_noise(&difference);
+    const bool in_both = times[0].count && times[1].count;
+    compared->difference_ms = in_both ? series_average(&difference) : NAN;
+    compared->noise_ms = in_both ? series_noise(&difference) : NAN;
     free(difference.values);
 }
 
