@@ -27,6 +27,12 @@ target_link_libraries(tn_render PUBLIC tn_plan)
 file(GLOB render_shaders CONFIGURE_DEPENDS render/shaders/*.glsl)
 tn_embed(tn_render render_shaders ${render_shaders})
 
+# The renderer spends its time in the driver, so it is built for size.
+foreach(target tn_plan tn_render)
+  target_compile_options(${target} PRIVATE
+    "$<$<AND:$<CONFIG:Release>,$<C_COMPILER_ID:GNU,Clang,AppleClang>>:-Os>")
+endforeach()
+
 file(GLOB api_sources CONFIGURE_DEPENDS api/*.c)
 add_library(tn_api OBJECT ${api_sources})
 target_link_libraries(tn_api PRIVATE tn_codegen)
@@ -45,6 +51,10 @@ function(tn_add_library name kind file)
     "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
   if(UNIX)
     target_link_libraries(tn_lib_${name} PUBLIC m)
+  endif()
+  if(kind STREQUAL "SHARED" AND CMAKE_SYSTEM_NAME MATCHES "Linux|Android")
+    # For size: no table for its calls to its own API, and no page of padding around its code.
+    target_link_options(tn_lib_${name} PRIVATE LINKER:-Bsymbolic-functions,-z,noseparate-code)
   endif()
 endfunction()
 

@@ -51,7 +51,7 @@ foreach(file IN LISTS tests)
       RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
   endif()
   tn_add_test(${area}/${name} "${command}")
-  if(area STREQUAL "render" AND TARGET test_render_${name})
+  if(file MATCHES "^render/test_(network|guest|failure|timers|texture_.*)\\.c$")
     tn_add_test(${area}/${name}-desktop "${command}" TN_TEST_API=gl)
     tn_add_test(${area}/${name}-es30 "${command}" MESA_GLES_VERSION_OVERRIDE=3.0
                 MESA_EXTENSION_OVERRIDE=-GL_OES_draw_buffers_indexed)

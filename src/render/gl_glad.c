@@ -4,18 +4,41 @@
 #define GLAD_GL_IMPLEMENTATION
 #include "render/gl.h"
 
+/* glad looks up some 650 functions. With its code inlined and a look-up known to have no effect,
+ * the compiler drops those that the table does not take, and with them a quarter of the renderer.
+ */
+#ifdef __GNUC__
+#define WITHOUT_EFFECT __attribute__((pure, noinline))
+#define WITH_CALLS_INLINED __attribute__((flatten))
+#else
+#define WITHOUT_EFFECT
+#define WITH_CALLS_INLINED
+#endif
+
+typedef struct loader {
+    tn_proc (*get_proc)(void *user, const char *name);
+    void *user;
+} loader;
+
+WITHOUT_EFFECT static tn_proc look_up(void *context, const char *name)
+{
+    const loader *host = context;
+    return host->get_proc(host->user, name);
+}
+
 #define COPY(result, name, parameters) gl->name = glad.name;
 #define COPY_OPTIONAL(result, name, parameters, desktop_suffix, es_suffix)                         \
     gl->name = desktop ? glad.name##desktop_suffix : glad.name##es_suffix;
 
-void tn_gl_load(tn_gl *gl, tn_proc (*get_proc)(void *user, const char *name), void *user,
-                bool desktop)
+WITH_CALLS_INLINED void tn_gl_load(tn_gl *gl, tn_proc (*get_proc)(void *user, const char *name),
+                                   void *user, bool desktop)
 {
     GladGLContext glad = {0};
+    loader host = {get_proc, user};
     if (desktop)
-        gladLoadGLContextUserPtr(&glad, get_proc, user);
+        gladLoadGLContextUserPtr(&glad, look_up, &host);
     else
-        gladLoadGLES2ContextUserPtr(&glad, get_proc, user);
+        gladLoadGLES2ContextUserPtr(&glad, look_up, &host);
     TN_GL_FUNCTIONS(COPY)
     TN_GL_OPTIONAL_FUNCTIONS(COPY_OPTIONAL) /* NOLINT(bugprone-branch-clone): some are alike */
 }
