@@ -120,8 +120,8 @@ class Package(unittest.TestCase):
         unprefixed = [name for name in global_symbols(self.libraries / "libtexelnet.a")
                       if not name.startswith("tn_")]
         self.assertEqual(unprefixed, [])
-        needed = re.findall(r"NEEDED.*\[(lib\w+)", run("readelf", "--dynamic", self.libraries / "libtexelnet.so"))
-        self.assertLessEqual(set(needed), {"libc", "libm"})
+        dynamic = run("readelf", "--dynamic", self.libraries / "libtexelnet.so")
+        self.assertEqual(set(re.findall(r"NEEDED.*\[(lib\w+)", dynamic)), {"libc", "libm"})
 
     @unittest.skipUnless("CMAKE_BUILD_TYPE:STRING=Release" in CACHE, "only a release build is small")
     def test_sizes(self):

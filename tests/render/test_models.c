@@ -37,8 +37,8 @@ static int unload_demo(void **state)
 static tn_plan *compile_demo(const tn_tensor *input, tn_target target)
 {
     tn_plan *plan = NULL;
-    assert_ok(
-        tn_compile(demo, &(tn_compile_desc){.target = target, .inputs = &input}, &plan, &last_error));
+    assert_ok(tn_compile(demo, &(tn_compile_desc){.target = target, .inputs = &input}, &plan,
+                         &last_error));
     return plan;
 }
 
@@ -90,8 +90,10 @@ static void a_saved_plan_on_textures_gives_what_arrays_give(void **state)
     s = open_subject(s.plan);
     for (int i = 0; i < 4 * PIXELS; i++)
         greys[i] = luma[i / 4];
-    const tn_texture_input_desc input = {.image = {.textures = {host_texture(GL_RGBA32F, WIDTH, HEIGHT, greys)},
-                                                   .width = WIDTH, .height = HEIGHT}};
+    const tn_texture_input_desc input = {
+        .image = {.textures = {host_texture(GL_RGBA32F, WIDTH, HEIGHT, greys)},
+                  .width = WIDTH,
+                  .height = HEIGHT}};
     const tn_texture_output_desc output = {host_texture(GL_RGBA32F, 2 * WIDTH, 2 * HEIGHT, NULL),
                                            .viewport = {0, 0, 2 * WIDTH, 2 * HEIGHT}};
     assert_ok(tn_network_write_texture(s.network, 0, &input, &last_error));
@@ -110,8 +112,9 @@ static void a_tiled_pass_is_drawn_as_it_is_read(void **state)
     };
     static float elements[CHANNELS * PIXELS], grid[CHANNELS * PIXELS];
     const subject s = open_subject(compile_demo(&LUMA, tn_device_get_info(test_device())->target));
-    const tn_texture_output_desc desc = {host_texture(GL_RGBA32F, SIDE * WIDTH, SIDE * HEIGHT, NULL),
-                                         .viewport = {0, 0, SIDE * WIDTH, SIDE * HEIGHT}};
+    const tn_texture_output_desc desc = {
+        host_texture(GL_RGBA32F, SIDE * WIDTH, SIDE * HEIGHT, NULL),
+        .viewport = {0, 0, SIDE * WIDTH, SIDE * HEIGHT}};
     assert_ok(tn_network_write(s.network, 0, &LUMA, &last_error));
     assert_ok(tn_network_run_passes(s.network, 0, 2, &last_error));
     assert_ok(tn_network_read_pass(s.network, 1, elements, CHANNELS * PIXELS, &last_error));

@@ -47,6 +47,7 @@ class Viewer(unittest.TestCase):
         # GLFW unloads the driver, whose remaining memory then looks leaked.
         cls.env = dict(os.environ, DISPLAY=":" + server.stdout.readline().decode().strip(),
                        ASAN_OPTIONS="detect_leaks=0")
+        cls.env.pop("WAYLAND_DISPLAY", None)
 
     def start(self, *arguments):
         self.viewer = subprocess.Popen([VIEWER, *map(str, arguments)], stdin=subprocess.PIPE, env=self.env)
@@ -145,7 +146,7 @@ class Viewer(unittest.TestCase):
             ([self.model, "-", "--raw", "16"], self.env, 2, "--raw cannot be '16'"),
             ([self.model, self.model], self.env, 3, "inverter.onnx"),
             ([self.model, "-", "--raw", "16x12"], self.env, 3, "a frame has 768"),
-            ([self.model, picture], dict(self.env, DISPLAY="", WAYLAND_DISPLAY=""), 5, "cannot open a window"),
+            ([self.model, picture], dict(self.env, DISPLAY=""), 5, "cannot open a window"),
         ]:
             done = subprocess.run([VIEWER, *map(str, arguments)], input="short", env=env, text=True,
                                   capture_output=True, timeout=PATIENCE_S)
