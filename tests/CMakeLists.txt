@@ -11,7 +11,7 @@ target_include_directories(tn_test_support PUBLIC
   . "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/codegen")
 target_include_directories(tn_test_support SYSTEM PUBLIC "${PROJECT_BINARY_DIR}/glad/include")
 target_link_libraries(tn_test_support PUBLIC
-  texelnet::texelnet tn_headless "${TN_CMOCKA_LIBRARY}" Threads::Threads)
+  texelnet::texelnet tn_files tn_headless "${TN_CMOCKA_LIBRARY}" Threads::Threads)
 add_dependencies(tn_test_support tn_render)
 
 get_filename_component(shared_dir "${PROJECT_SOURCE_DIR}/../shared" ABSOLUTE)

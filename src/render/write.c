@@ -2,6 +2,7 @@
 #include "plan/element.h"
 #include "render/network.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -56,6 +57,18 @@ static tn_status check_integers(const tn_port_info *input, const tn_tensor *tens
     return TN_OK;
 }
 
+static tn_status check_doubles(const tn_port_info *input, const tn_tensor *tensor, tn_error *error)
+{
+    for (size_t i = 0, count = tn_shape_count(&tensor->shape); i < count; i++) {
+        const double value = tn_element_get(TN_FLOAT64, tensor->data, i);
+        if (isfinite(value) && fabs(value) > FLT_MAX)
+            return tn_error_set(error, TN_ERROR_UNSUPPORTED,
+                                "input '%s' holds %g, which is beyond a 32-bit float", input->name,
+                                value);
+    }
+    return TN_OK;
+}
+
 static tn_status check_tensor(const tn_port *input, const tn_tensor *tensor, tn_error *error)
 {
     const tn_port_info *info = &input->info;
@@ -71,8 +84,10 @@ static tn_status check_tensor(const tn_port *input, const tn_tensor *tensor, tn_
                             describe_shape(&tensor->shape).chars);
     if (info->fixed)
         return check_fixed_value(input, tensor, error);
-    if (tn_type_is_float(info->type) || input->tensor.texture < 0)
+    if (input->tensor.texture < 0)
         return TN_OK;
+    if (tn_type_is_float(info->type))
+        return tensor->type == TN_FLOAT64 ? check_doubles(info, tensor, error) : TN_OK;
     return check_integers(info, tensor, error);
 }
 

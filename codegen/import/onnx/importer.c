@@ -2,10 +2,11 @@
 #include "import/onnx/call.h"
 #include "support/text.h"
 
-/* There is no signature, but writers start with the field ir_version, which is a small number. */
+/* There is no signature, but writers start with the field ir_version, which is a small number.
+ * The next field's key is never 0. */
 static bool recognizes(const uint8_t *bytes, size_t size)
 {
-    return size >= 2 && bytes[0] == 0x08 && bytes[1] < 0x80;
+    return size >= 3 && bytes[0] == 0x08 && bytes[1] < 0x80 && bytes[2] != 0;
 }
 
 static void expect_tensor(tn_job *job, const tn_onnx_port *port)

@@ -8,14 +8,15 @@
 #include <math.h>
 #include <string.h>
 
+const tn_tflite_operator *const tn_tflite_tables[] = {
+    tn_tflite_layer_operators, tn_tflite_pointwise_operators, tn_tflite_reduction_operators,
+    tn_tflite_shape_operators, tn_tflite_slicing_operators,   NULL,
+};
+
 const tn_tflite_operator *tn_tflite_find_operator(const char *name, bool custom)
 {
-    static const tn_tflite_operator *const TABLES[] = {
-        tn_tflite_layer_operators, tn_tflite_pointwise_operators, tn_tflite_reduction_operators,
-        tn_tflite_shape_operators, tn_tflite_slicing_operators,
-    };
-    for (int i = 0; i < TN_COUNT_OF(TABLES); i++)
-        for (const tn_tflite_operator *row = TABLES[i]; row->name; row++)
+    for (const tn_tflite_operator *const *table = tn_tflite_tables; *table; table++)
+        for (const tn_tflite_operator *row = *table; row->name; row++)
             if (row->custom == custom && !strcmp(row->name, name))
                 return row;
     return NULL;

@@ -30,6 +30,7 @@ extern const tn_tflite_operator tn_tflite_pointwise_operators[];
 extern const tn_tflite_operator tn_tflite_reduction_operators[];
 extern const tn_tflite_operator tn_tflite_shape_operators[];
 extern const tn_tflite_operator tn_tflite_slicing_operators[];
+extern const tn_tflite_operator *const tn_tflite_tables[]; /* those, then NULL */
 
 /* NULL if texelnet lacks it. */
 const tn_tflite_operator *tn_tflite_find_operator(const char *name, bool custom);

@@ -83,8 +83,8 @@ TN_API tn_status tn_network_prepare(tn_network *network, double budget_ms, tn_er
 
 /* Sets an input, which keeps its value until it is set again. `tensor` has the input's shape and
  * any type. Refused are: a value that an integer input's type cannot hold, an integer beyond 2^24,
- * and for a fixed input anything but its fixed value. A fixed input need not be written; its
- * `tensor` or the data of that may be NULL. */
+ * a float64 beyond the range of float32, and for a fixed input anything but its fixed value. A
+ * fixed input need not be written; its `tensor` or the data of that may be NULL. */
 TN_API tn_status tn_network_write(tn_network *network, int input, const tn_tensor *tensor,
                                   tn_error *error);
 

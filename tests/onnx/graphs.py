@@ -1,0 +1,26 @@
+"""What the tests of ONNX models share. Their builder and runner also serve the tests of TFLite."""
+import sys
+from pathlib import Path
+
+import numpy as np
+
+sys.path.append(str(Path(__file__).parents[1] / "tflite"))
+from command import CommandTest, texelnet  # noqa: E402
+from onnx_model import OnnxModel  # noqa: E402
+
+__all__ = ["GraphTest", "OnnxModel", "ints", "texelnet"]
+
+
+def ints(*values):
+    return np.array(values, np.int64)
+
+
+class GraphTest(CommandTest):
+    def check_each(self, model, rtol, atol):
+        """Holds every element to its own size, where `check` holds it to that of the largest."""
+        outputs = self.outputs(model.bytes(), [x.stored for x in model.inputs])
+        self.assertEqual(len(outputs), len(model.outputs))
+        for got, expected in zip(outputs, model.outputs):
+            with self.subTest(expected.name):
+                self.assertEqual((got.dtype, got.shape), (expected.stored.dtype, expected.stored.shape))
+                np.testing.assert_allclose(got, expected.stored, rtol=rtol, atol=atol)

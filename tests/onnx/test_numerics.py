@@ -1,0 +1,144 @@
+"""Pointwise operators at the arguments where a plain GLSL function goes wrong."""
+import math
+import unittest
+
+import numpy as np
+from onnx import TensorProto
+
+from graphs import GraphTest, OnnxModel
+
+erf, erfc = np.vectorize(math.erf), np.vectorize(math.erfc)
+
+
+def both_signs(smallest, largest):
+    magnitudes = np.geomspace(smallest, largest, 500)
+    return np.concatenate([-magnitudes, [0], magnitudes])
+
+
+def sigmoid(x):
+    return np.exp(-np.logaddexp(0, -x))
+
+
+class Floats(GraphTest):
+    def check_functions(self, arguments, functions, atol=1e-30):
+        model = OnnxModel(24)
+        x = model.input(arguments)
+        for op, function, attributes in functions:
+            model.op(op, [x], function(x.real), **attributes)
+        self.check_each(model, rtol=2e-5, atol=atol)
+
+    def test_from_tiny_to_huge(self):
+        self.check_functions(both_signs(1e-20, 1e30), [
+            ("Tanh", np.tanh, {}),
+            ("Sigmoid", sigmoid, {}),
+            ("Erf", erf, {}),
+            ("Atan", np.arctan, {}),
+            ("Asinh", np.arcsinh, {}),
+            ("Softplus", lambda x: np.logaddexp(0, x), {}),
+            ("Softsign", lambda x: x / (1 + abs(x)), {}),
+            ("Elu", lambda x: np.where(x < 0, 0.5 * np.expm1(np.minimum(x, 0)), x), {"alpha": 0.5}),
+            ("Celu", lambda x: np.where(x < 0, 2 * np.expm1(np.minimum(x, 0) / 2), x), {"alpha": 2.0}),
+        ])
+
+    def test_gates(self):
+        def gelu_by_tanh(x):
+            return x / 2 * (1 + np.tanh(np.sqrt(2 / np.pi) * (x + 0.044715 * x**3)))
+
+        self.check_functions(both_signs(1e-4, 1e20), [
+            ("Gelu", lambda x: x / 2 * erfc(-x / np.sqrt(2)), {}),
+            ("Gelu", gelu_by_tanh, {"approximate": "tanh"}),
+            ("Mish", lambda x: x * np.tanh(np.logaddexp(0, x)), {}),
+            ("Swish", lambda x: x * sigmoid(x), {}),
+            ("Swish", lambda x: x * sigmoid(1.5 * x), {"alpha": 1.5}),
+        ], atol=1e-6)
+
+    def test_within_one(self):
+        near_one = 1 - np.geomspace(1e-7, 0.5, 100)
+        self.check_functions(np.concatenate([both_signs(1e-20, 0.5), near_one, -near_one]),
+                             [("Asin", np.arcsin, {}), ("Acos", np.arccos, {}), ("Atanh", np.arctanh, {})])
+        self.check_functions(np.array([-1.0, 1.0]), [("Asin", np.arcsin, {}), ("Acos", np.arccos, {})])
+
+    def test_growing(self):
+        self.check_functions(both_signs(1e-20, 80), [("Sinh", np.sinh, {}), ("Cosh", np.cosh, {})])
+        self.check_functions(1 + np.geomspace(1e-7, 1e30, 500), [("Acosh", np.arccosh, {})])
+
+    def test_many_turns(self):
+        self.check_functions(both_signs(1e-6, 1e4), [("Sin", np.sin, {}), ("Cos", np.cos, {})], atol=1e-6)
+
+    def test_power_of_any_sign(self):
+        model = OnnxModel()
+        base = model.input(np.array([[-3, -1, -0.5, 0, 0.5, 1, 3]]).T)
+        exponent = model.input(np.array([-3.0, -2, -1, 0, 1, 2, 3, 4, 5, 10]))
+        with np.errstate(divide="ignore"):
+            model.op("Pow", [base, exponent], base.real ** exponent.real)
+            for fixed in exponent.stored:
+                model.op("Pow", [base, fixed], base.real ** fixed)
+        self.check_each(model, rtol=2e-6, atol=0)
+
+    def test_the_side_not_taken_leaks_nothing(self):
+        model = OnnxModel()
+        x = model.input(np.array([-2.0, 0, 3]))
+        with np.errstate(all="ignore"):
+            logs = model.op("Log", [x], np.log(x.real))
+        positive = model.op("Greater", [x, np.float32(0)], x.real > 0)
+        chosen = model.op("Where", [positive, logs, x], np.where(x.real > 0, logs.real, x.real))
+        model.op("ReduceSum", [chosen], chosen.real.sum(keepdims=True))
+        self.check(model)
+
+    def test_statistics_far_from_zero(self):
+        model = OnnxModel(18)
+        x = model.input(self.random(3, 50) + 3000)
+        centred = x.real - x.real.mean(-1, keepdims=True)
+        exps = np.exp(centred).sum(-1, keepdims=True)
+        model.op("Softmax", [x], np.exp(centred) / exps)
+        model.op("ReduceLogSumExp", [x, np.int64([1])], np.log(exps) + x.real.mean(-1, keepdims=True))
+        model.op("LayerNormalization", [x, np.ones(50)], centred / centred.std(-1, keepdims=True))
+        self.check_each(model, rtol=1e-4, atol=2e-3)
+
+
+class Integers(GraphTest):
+    def test_division_is_exact(self):
+        divisors = self.rng.integers(1, 1 << self.rng.integers(1, 24, 3000)) * self.rng.choice([-1, 1], 3000)
+        multiples = self.rng.integers(-2**23, 2**23, 3000) // divisors * divisors
+        model = OnnxModel(14)
+        a, b = model.input(multiples + self.rng.integers(-1, 2, 3000)), model.input(divisors)
+        model.op("Div", [a, b], (a.stored - np.fmod(a.stored, b.stored)) // b.stored)
+        model.op("Mod", [a, b], a.stored % b.stored)
+        model.op("Mod", [a, b], np.fmod(a.stored, b.stored), fmod=1)
+        self.check(model)
+
+    def test_powers_are_exact(self):
+        model = OnnxModel(15)
+        base = model.input(np.int64([3, -3, 2, 255, -4095, 7, -1, -1, 0, 1]))
+        exponent = model.input(np.int64([15, 15, 23, 3, 2, 0, 1001, 1000, 40, 77]))
+        model.op("Pow", [base, exponent], base.stored ** exponent.stored)
+        model.op("Pow", [base, model.input(exponent.real)], base.stored ** exponent.stored)
+        self.check(model)
+
+    def test_narrow_types_wrap(self):
+        model = OnnxModel(14)
+        for dtype in np.int8, np.uint8, np.int16:
+            a = model.input(self.rng.integers(-2**15, 2**15, 99).astype(dtype))
+            b = model.input(self.rng.integers(-256, 256, 99).astype(dtype))
+            for op, function in ("Add", np.add), ("Sub", np.subtract), ("Mul", np.multiply):
+                model.op(op, [a, b], function(a.stored, b.stored))
+        self.check(model)
+
+    def test_casts(self):
+        model = OnnxModel(19)
+        x = model.input(np.array([-300.9, -1.5, -0.5, 0, 0.25, 2.5, 127.99, 128, 70000.5]))
+        whole = model.op("Cast", [x], x.stored.astype(np.int32), to=TensorProto.INT32, saturate=1)
+        model.op("Cast", [whole], whole.stored.astype(np.int8), to=TensorProto.INT8)
+        model.op("CastLike", [whole, np.uint16(0)], whole.stored.astype(np.uint16))
+        model.op("Cast", [x], x.stored != 0, to=TensorProto.BOOL)
+        self.check(model)
+
+    def test_a_mean_truncates(self):
+        model = OnnxModel()
+        x = model.input(np.int32([[1, 2, 2], [-1, -2, -2], [7, 7, 7]]))
+        model.op("ReduceMean", [x], np.int32([1, -1, 7]), axes=[1], keepdims=0)
+        self.check(model)
+
+
+if __name__ == "__main__":
+    unittest.main()
