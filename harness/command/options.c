@@ -128,7 +128,7 @@ static tn_status parse_option(const option_group *groups, char ***arguments, tn_
     const char *text = name[length] ? name + length + 1 : NULL;
     if (!text && entry->kind != OPTION_FLAG && entry->kind != OPTION_OPTIONAL_TEXTS)
         text = (*arguments)[1] ? *++*arguments : "";
-    if (text && !*text && entry->value)
+    if (text && !*text && entry->kind != OPTION_FLAG)
         return FAIL(error, TN_ERROR_USAGE, "%.*s needs a value: %s", length, name, entry->value);
     const char *expected = store(entry, text ? text : "", field);
     if (expected)
