@@ -10,7 +10,7 @@ if(NOT TN_GLAD)
 endif()
 set(glad_dir "${PROJECT_BINARY_DIR}/glad")
 set(glad_extensions
-    GL_ARB_draw_buffers_blend GL_ARB_robustness GL_ARB_transform_feedback2
+    GL_ARB_draw_buffers_blend GL_ARB_get_program_binary GL_ARB_robustness GL_ARB_transform_feedback2
     GL_EXT_disjoint_timer_query GL_EXT_draw_buffers_indexed GL_EXT_robustness)
 list(JOIN glad_extensions "," glad_extensions)
 add_custom_command(

@@ -17,6 +17,7 @@ add_dependencies(tn_test_support tn_render)
 get_filename_component(shared_dir "${PROJECT_SOURCE_DIR}/../shared" ABSOLUTE)
 set(environment
   "TEXELNET=${PROJECT_BINARY_DIR}/texelnet"
+  "TEXELNET_CACHE=${CMAKE_CURRENT_BINARY_DIR}/program-cache"
   "TN_SHARED=${shared_dir}"
   "TN_SOURCE=${PROJECT_SOURCE_DIR}"
   "TN_BUILD=${PROJECT_BINARY_DIR}"
@@ -51,7 +52,7 @@ foreach(file IN LISTS tests)
       RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
   endif()
   tn_add_test(${area}/${name} "${command}")
-  if(file MATCHES "^render/test_(network|guest|failure|timers|texture_.*)\\.c$")
+  if(file MATCHES "^render/test_(binaries|network|guest|failure|timers|texture_.*)\\.c$")
     tn_add_test(${area}/${name}-desktop "${command}" TN_TEST_API=gl)
     tn_add_test(${area}/${name}-es30 "${command}" MESA_GLES_VERSION_OVERRIDE=3.0
                 MESA_EXTENSION_OVERRIDE=-GL_OES_draw_buffers_indexed)

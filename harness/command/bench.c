@@ -135,6 +135,7 @@ static tn_status load_variant(variant *subject, tn_error *error)
     measured->link_ms = info->link_ms;
     measured->weights_ms = info->upload_ms;
     measured->programs_linked = info->programs_linked;
+    measured->programs_from_cache = info->programs_from_cache;
     return TN_OK;
 }
 

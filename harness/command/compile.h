@@ -4,6 +4,7 @@
 
 #include "command/workload.h"
 #include "context/headless.h"
+#include "files/program_cache.h"
 
 typedef enum limits_choice {
     LIMITS_DEVICE,
@@ -30,6 +31,7 @@ extern const option COMPILE_OPTIONS[];
 
 typedef struct gpu {
     headless *context;
+    program_cache *cache;
     tn_device *device;
 } gpu;
 

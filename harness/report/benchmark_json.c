@@ -45,6 +45,7 @@ static void write_profile(json *out, const profile *measured)
     json_number(out, "link_ms", measured->link_ms);
     json_number(out, "upload_ms", measured->weights_ms);
     json_number(out, "programs_linked", measured->programs_linked);
+    json_number(out, "programs_from_cache", measured->programs_from_cache);
     json_close(out, '}');
     write_times_as(out, "warmup", &measured->warmup);
     write_times_as(out, "steady", &measured->steady);
@@ -60,6 +61,7 @@ void benchmark_write_device(json *out, const benchmark *result)
     const tn_timer_info *timer = result->timer;
     json_text(out, "renderer", result->device->renderer);
     json_text(out, "gl_version", result->device->version);
+    json_bool(out, "program_binaries", result->device->program_binaries);
     json_text(out, "timer", tn_timer_name(timer->method));
     json_bool(out, "timer_forced", timer->forced);
     json_open(out, "timers_rejected", '[');

@@ -200,6 +200,13 @@ static void print_steps(const profile *measured, FILE *file)
     free(rows);
 }
 
+static void print_cache_use(const profile *measured, const tn_device_info *device, FILE *file)
+{
+    fprintf(file, "Cache:    %d of %d programs came from the cache%s\n",
+            measured->programs_from_cache, measured->programs_linked,
+            device->program_binaries ? "" : "; the driver offers no program binaries");
+}
+
 void benchmark_print(const benchmark *result, FILE *file)
 {
     print_line(file, "Renderer: %s, %s", result->device->renderer, result->device->version);
@@ -211,6 +218,7 @@ void benchmark_print(const benchmark *result, FILE *file)
             print_line(file, "%c:        %s", 'A' + i, measured->label);
         }
         print_line(file, "Model:    %s", measured->model);
+        print_cache_use(measured, result->device, file);
         print_phases(measured, file);
         print_steps(measured, file);
         plan_print_totals(measured->plan, file);

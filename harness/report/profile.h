@@ -25,7 +25,7 @@ typedef struct profile {
     const char *label, *model;
     const tn_plan *plan;
     double import_ms, compile_ms, link_ms, weights_ms, init_ms, first_ms;
-    int programs_linked;
+    int programs_linked, programs_from_cache;
     series warmup, steady; /* whole runs, without timers */
     series timed;          /* whole runs with timers: each step has a value for each */
     series passes_start;   /* when each of those issued its first pass */

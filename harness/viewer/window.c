@@ -1,5 +1,6 @@
 #include "viewer/window.h"
 
+#include "files/program_cache.h"
 #include "viewer/canvas.h"
 #include "viewer/panel.h"
 
@@ -18,6 +19,7 @@ enum {
 
 typedef struct viewer {
     GLFWwindow *window;
+    program_cache *cache;
     source *frames;
     effect shown;
     bool wants_fusion;
@@ -173,7 +175,8 @@ static void print_log_line(void *user, tn_log_level level, const char *line)
 
 static tn_status show_in_window(viewer *self, tn_error *error)
 {
-    const tn_device_desc desc = {.get_proc = glfwGetProcAddress, .log = print_log_line};
+    tn_device_desc desc = {.get_proc = glfwGetProcAddress, .log = print_log_line};
+    self->cache = program_cache_open(&desc);
     const tn_image_desc *frame = &self->frames->image;
     glfwMakeContextCurrent(self->window);
     glfwSwapInterval(1);
@@ -208,6 +211,7 @@ tn_status window_show(const tn_model *model, source *frames, const tn_encoding_d
     const tn_status status = self.window ? show_in_window(&self, error)
                                          : FAIL(error, TN_ERROR_DEVICE, "cannot open a window: %s",
                                                 reason ? reason : "");
+    program_cache_close(self.cache);
     glfwTerminate();
     return status;
 }

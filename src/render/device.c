@@ -87,6 +87,8 @@ static void probe_features(tn_device *device)
     const tn_gl *gl = &device->gl;
     const bool desktop = device->info.desktop;
     const bool es_indexed = !desktop && has_extension(gl, "GL_EXT_draw_buffers_indexed");
+    const bool binaries = gl->GetProgramBinary && gl->ProgramBinary && gl->ProgramParameteri &&
+                          (!desktop || has_extension(gl, "GL_ARB_get_program_binary"));
     device->features = (tn_features){
         .timer_queries = gl->QueryCounter && gl->GetQueryObjectui64v &&
                          (desktop || has_extension(gl, "GL_EXT_disjoint_timer_query")),
@@ -101,6 +103,7 @@ static void probe_features(tn_device *device)
         .sample_mask = version_number(device->info.version) >= 31,
         .parallel_compile = has_extension(gl, "GL_KHR_parallel_shader_compile"),
         .external_images = !desktop && has_extension(gl, "GL_OES_EGL_image_external_essl3"),
+        .binary_formats = binaries ? get_limit(gl, GL_NUM_PROGRAM_BINARY_FORMATS) : 0,
     };
 }
 
@@ -128,6 +131,7 @@ static void describe_device(tn_device *device)
     info->texture_layers = get_limit(gl, GL_MAX_ARRAY_TEXTURE_LAYERS);
     info->draw_buffers = get_limit(gl, GL_MAX_DRAW_BUFFERS);
     info->samplers = get_limit(gl, GL_MAX_TEXTURE_IMAGE_UNITS);
+    info->program_binaries = device->features.binary_formats > 0;
 
     tn_target *target = &info->target;
     if (is_software(info->renderer))

@@ -14,6 +14,7 @@ typedef struct tn_features {
     bool indexed_blending; /* BlendFuncSeparatei, BlendEquationSeparatei */
     bool pause_feedback;   /* PauseTransformFeedback, ResumeTransformFeedback */
     bool disjoint_flag, sample_mask, parallel_compile, external_images;
+    int binary_formats; /* if any: GetProgramBinary, ProgramBinary, ProgramParameteri */
 } tn_features;
 
 typedef struct tn_timer_choice {

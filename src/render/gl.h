@@ -131,10 +131,13 @@ enum {
     X(void, ColorMaski, (GLuint, GLboolean, GLboolean, GLboolean, GLboolean), , EXT) \
     X(void, Enablei, (GLenum, GLuint), , EXT) \
     X(GLenum, GetGraphicsResetStatus, (void), ARB, EXT) \
+    X(void, GetProgramBinary, (GLuint, GLsizei, GLsizei *, GLenum *, void *), , ) \
     X(void, GetQueryObjectui64v, (GLuint, GLenum, GLuint64 *), , EXT) \
     X(GLboolean, IsEnabledi, (GLenum, GLuint), , EXT) \
     X(void, PauseTransformFeedback, (void), , ) \
     X(void, PolygonMode, (GLenum, GLenum), , ) \
+    X(void, ProgramBinary, (GLuint, GLenum, const void *, GLsizei), , ) \
+    X(void, ProgramParameteri, (GLuint, GLenum, GLint), , ) \
     X(void, QueryCounter, (GLuint, GLenum), , EXT) \
     X(void, ResumeTransformFeedback, (void), , )
 

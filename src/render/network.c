@@ -82,11 +82,9 @@ static tn_status start_program(tn_network *network, int index, tn_error *error)
 {
     const tn_program *program = &network->plan->programs[index];
     tn_bound_program *bound = &network->programs[index];
-    bool is_new = false;
     bound->locations = tn_arena_alloc(
         &network->arena, program->sampler_count + program->uniform_count, sizeof(GLint));
-    bound->shared = tn_program_acquire(network->device, program->source, &is_new);
-    network->info.programs_linked += is_new;
+    bound->shared = tn_program_acquire(network->device, program->source, &network->info);
     return bound->locations && bound->shared ? TN_OK : tn_out_of_memory(error);
 }
 

@@ -195,10 +195,8 @@ static tn_status link_helper(tn_network *network, tn_helper helper, int variant,
     const size_t size = sizeof HEAD + strlen(options) + strlen(tn_file_picture_glsl) + strlen(body);
     char *source = malloc(size);
     if (source && bound->locations) {
-        bool is_new = false;
         snprintf(source, size, HEAD, variant, options, tn_file_picture_glsl, body);
-        bound->shared = tn_program_acquire(network->device, source, &is_new);
-        network->info.programs_linked += is_new;
+        bound->shared = tn_program_acquire(network->device, source, &network->info);
     }
     free(source);
     if (!bound->shared)

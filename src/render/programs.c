@@ -1,4 +1,5 @@
 #include "plan/hash.h"
+#include "render/binaries.h"
 #include "render/device.h"
 
 #include <stdlib.h>
@@ -25,37 +26,50 @@ static GLuint compile_shader(tn_device *device, GLenum stage, const char *source
     return shader;
 }
 
-static tn_shared_program *link_program(tn_device *device, const char *source, uint32_t hash)
+static void link_from_source(tn_device *device, tn_shared_program *program)
 {
     const tn_gl *gl = &device->gl;
+    if (!device->vertex_shader)
+        device->vertex_shader = compile_shader(device, GL_VERTEX_SHADER, tn_vertex_shader);
+    program->shader = compile_shader(device, GL_FRAGMENT_SHADER, program->source);
+    program->to_store = tn_binary_is_wanted(device);
+    if (program->to_store)
+        gl->ProgramParameteri(program->name, GL_PROGRAM_BINARY_RETRIEVABLE_HINT, GL_TRUE);
+    gl->AttachShader(program->name, device->vertex_shader);
+    gl->AttachShader(program->name, program->shader);
+    gl->LinkProgram(program->name);
+}
+
+static tn_shared_program *create_program(tn_device *device, const char *source, uint32_t hash,
+                                         tn_network_info *counts)
+{
     const size_t size = strlen(source) + 1;
     tn_shared_program *program = calloc(1, sizeof *program + size);
     if (!program)
         return NULL;
     memcpy(program->source, source, size);
     program->hash = hash;
-    if (!device->vertex_shader)
-        device->vertex_shader = compile_shader(device, GL_VERTEX_SHADER, tn_vertex_shader);
-    program->shader = compile_shader(device, GL_FRAGMENT_SHADER, source);
-    program->name = gl->CreateProgram();
-    gl->AttachShader(program->name, device->vertex_shader);
-    gl->AttachShader(program->name, program->shader);
-    gl->LinkProgram(program->name);
+    program->name = device->gl.CreateProgram();
+    counts->programs_linked++;
+    if (tn_binary_load(device, program->name, source))
+        counts->programs_from_cache++;
+    else
+        link_from_source(device, program);
     return program;
 }
 
-tn_shared_program *tn_program_acquire(tn_device *device, const char *source, bool *is_new)
+tn_shared_program *tn_program_acquire(tn_device *device, const char *source,
+                                      tn_network_info *counts)
 {
     const uint32_t hash = tn_hash(source, strlen(source));
     tn_shared_program **link = &device->programs;
     while (*link && ((*link)->hash != hash || strcmp((*link)->source, source) != 0))
         link = &(*link)->next;
     tn_shared_program *program = *link;
-    *is_new = !program;
     if (program)
         *link = program->next;
     else
-        program = link_program(device, source, hash);
+        program = create_program(device, source, hash, counts);
     if (!program)
         return NULL;
     program->users++;
@@ -130,6 +144,9 @@ tn_status tn_program_bind(tn_device *device, const tn_program *program, tn_bound
     gl->GetProgramiv(name, GL_LINK_STATUS, &linked);
     if (!linked)
         return report_failed_link(device, bound->shared, error);
+    if (bound->shared->to_store)
+        tn_binary_store(device, name, bound->shared->source);
+    bound->shared->to_store = false;
     for (int i = 0; i < program->sampler_count; i++)
         *location++ = gl->GetUniformLocation(name, program->samplers[i]);
     for (int i = 0; i < program->uniform_count; i++)

@@ -8,8 +8,9 @@
 
 typedef struct tn_shared_program {
     struct tn_shared_program *next; /* the list runs from the most recently acquired */
-    GLuint name, shader;
+    GLuint name, shader;            /* no shader if it came as a binary */
     int users;
+    bool to_store; /* its binary goes to the host once it has linked */
     uint32_t hash;
     char source[];
 } tn_shared_program;
@@ -20,9 +21,10 @@ typedef struct tn_bound_program {
     GLint *locations; /* of its samplers, then of its uniforms */
 } tn_bound_program;
 
-/* Starts to link `source` unless the device has it, and says which in `is_new`. Nothing is asked of
- * the driver, which may then compile several at once. NULL without memory. */
-tn_shared_program *tn_program_acquire(tn_device *device, const char *source, bool *is_new);
+/* Starts to link `source` unless the device has it, and then counts it in `counts`. No compilation
+ * is awaited, so the driver may work on several at once. NULL without memory. */
+tn_shared_program *tn_program_acquire(tn_device *device, const char *source,
+                                      tn_network_info *counts);
 void tn_program_release(tn_device *device, tn_shared_program *program);
 
 /* Deletes the programs that have no user, but for the `keep` most recent. */

@@ -66,9 +66,9 @@ static readings run_round(workload *work, tn_timer method, int bits)
 static tn_status create_workload(workload *work, tn_error *error)
 {
     tn_device *device = work->device;
-    bool is_new = false;
     work->program.locations = &work->location;
-    work->program.shared = tn_program_acquire(device, WORKLOAD_PROGRAM.source, &is_new);
+    work->program.shared =
+        tn_program_acquire(device, WORKLOAD_PROGRAM.source, &(tn_network_info){0});
     if (!work->program.shared)
         return tn_out_of_memory(error);
     device->gl.GenQueries(TN_QUERY_COUNT, work->watch.queries);

@@ -35,7 +35,13 @@ typedef struct tn_device_desc {
     tn_proc (*get_proc)(const char *name);
     tn_proc (*get_proc_with_user)(void *user, const char *name);
     void (*log)(void *user, tn_log_level level, const char *line);
-    void *user;
+    /* Optional storage that outlives the process, such as a folder, for the driver's binaries of
+     * linked programs. `key` is a few lower-case letters and digits. Loading gives what was last
+     * stored under it, valid until the next call of either, or NULL. The storage may lose or damage
+     * entries, and those programs are then linked from source. */
+    const void *(*load_program)(void *user, const char *key, size_t *size);
+    void (*store_program)(void *user, const char *key, const void *data, size_t size);
+    void *user;         /* for every callback */
     bool clobber_state; /* do not save and restore the GL state, which spares a little time */
     uint64_t reserved[8];
 } tn_device_desc;
@@ -47,6 +53,7 @@ typedef struct tn_device_info {
     int texture_size, texture_layers, draw_buffers, samplers; /* the driver's limits */
     tn_target target;                                         /* compile for this device with it */
     tn_target minimum_target; /* the same, held to what OpenGL ES 3.0 guarantees */
+    bool program_binaries;    /* without them, load_program and store_program are never called */
 } tn_device_info;
 
 TN_API tn_status tn_device_create(const tn_device_desc *desc, tn_device **device, tn_error *error);
@@ -70,6 +77,7 @@ typedef struct tn_network_info {
     int programs_linked; /* for this network; the device already had the others */
     /* Wall time of the calls. A driver may put off part of either until the first run. */
     double link_ms, upload_ms;
+    int programs_from_cache; /* of programs_linked, those that load_program supplied */
 } tn_network_info;
 
 TN_API tn_status tn_network_create(tn_device *device, const tn_network_desc *desc,
