@@ -19,6 +19,7 @@ typedef struct command {
     tn_status (*execute)(const text_list *models, tn_error *error);
 } command;
 
-extern const command RUN_COMMAND, INSPECT_COMMAND, VERIFY_COMMAND, BENCH_COMMAND, DEVICES_COMMAND;
+extern const command RUN_COMMAND, INSPECT_COMMAND, VERIFY_COMMAND, BENCH_COMMAND, EMIT_COMMAND,
+    DEVICES_COMMAND;
 
 #endif

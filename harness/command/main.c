@@ -6,7 +6,8 @@
 #include <string.h>
 
 static const command *const COMMANDS[] = {
-    &RUN_COMMAND, &INSPECT_COMMAND, &VERIFY_COMMAND, &BENCH_COMMAND, &DEVICES_COMMAND,
+    &RUN_COMMAND,   &INSPECT_COMMAND, &VERIFY_COMMAND,
+    &BENCH_COMMAND, &EMIT_COMMAND,    &DEVICES_COMMAND,
 };
 
 static void print_overview(FILE *file)

@@ -1,11 +1,12 @@
 /* The whole API. texelnet/base.h gives its conventions.
  *
- * The library `texelnet-renderer` has everything but compiler.h and verify.h. */
+ * The library `texelnet-renderer` has everything but compiler.h, emit.h and verify.h. */
 #ifndef TEXELNET_H
 #define TEXELNET_H
 
 #include "texelnet/base.h"
 #include "texelnet/compiler.h"
+#include "texelnet/emit.h"
 #include "texelnet/plan.h"
 #include "texelnet/renderer.h"
 #include "texelnet/texture.h"

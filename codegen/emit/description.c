@@ -1,0 +1,185 @@
+#include "emit/description.h"
+
+#include "emit/quote.h"
+#include "ir/shape.h"
+
+#include <string.h>
+
+enum {
+    FORMAT_VERSION = 1
+};
+
+const char *tn_format_name(tn_format format)
+{
+    return format == TN_RGBA16F ? "RGBA16F" : "RGBA32F";
+}
+
+static const char *comma(int index)
+{
+    return index ? ", " : "";
+}
+
+static void begin_row(tn_text *json, int index)
+{
+    tn_text_add(json, "%s\n    {", index ? "," : "");
+}
+
+static const char *boolean(bool value)
+{
+    return value ? "true" : "false";
+}
+
+static void describe_needs(const tn_plan *plan, tn_text *json)
+{
+    int size = 1, layers = 1;
+    bool float_blend = false;
+    for (int i = 0; i < plan->texture_count; i++)
+        size = tn_max(size, tn_max(plan->textures[i].width, plan->textures[i].height));
+    for (int i = 0; i < plan->info.draw_count; i++) {
+        layers = tn_max(layers, plan->draws[i].layers);
+        float_blend |= plan->draws[i].blend;
+    }
+    tn_text_add(json,
+                "  \"needs\": {\"texture_size\": %d, \"draw_buffers\": %d, \"float_blend\": %s},\n",
+                size, layers, boolean(float_blend));
+}
+
+static void describe_ports(tn_text *json, const char *key, const tn_port *ports, int count)
+{
+    tn_job *job = json->job;
+    tn_text_add(json, "  \"%s\": [", key);
+    for (int i = 0; i < count; i++) {
+        const tn_port_info *info = &ports[i].info;
+        begin_row(json, i);
+        tn_text_add(json,
+                    "\"name\": %s, \"type\": \"%s\", \"shape\": %s, \"texture\": %d, "
+                    "\"fixed\": %s, \"scale\": %s, \"zero_point\": %d}",
+                    tn_json_string(job, info->name), tn_type_name(info->type),
+                    tn_int_list(job, "[]", info->shape.dims, info->shape.rank),
+                    ports[i].tensor.texture, boolean(info->fixed), tn_json_float(job, info->scale),
+                    info->zero_point);
+    }
+    tn_text_add(json, "\n  ],\n");
+}
+
+/* NULL unless the texture holds weights, or an input that was fixed and is still read. */
+static const void *initial_texels(tn_job *job, const tn_plan *plan, int texture)
+{
+    for (int i = 0; i < plan->info.input_count; i++) {
+        const tn_port *input = &plan->inputs[i];
+        if (!input->info.fixed || input->tensor.texture != texture)
+            continue;
+        float *texels = tn_alloc(job, tn_texture_bytes(&plan->textures[texture]), 1);
+        for (size_t k = 0; k < tn_shape_count(&input->info.shape); k++)
+            texels[k] = (float)tn_element_get(input->info.type, input->fixed_data, k);
+        return texels;
+    }
+    return plan->textures[texture].data;
+}
+
+static void add_little_endian(tn_text *file, const void *numbers, size_t bytes, size_t size)
+{
+    const uint16_t one = 1;
+    const size_t start = file->length;
+    tn_text_add_bytes(file, numbers, bytes);
+    for (size_t i = 0; !*(const char *)&one && i < bytes; i++)
+        file->chars[start + i] = ((const char *)numbers)[i ^ (size - 1)];
+}
+
+static void describe_textures(const tn_plan *plan, tn_text *json, tn_text *weights)
+{
+    tn_text_add(json, "  \"textures\": [");
+    for (int i = 0; i < plan->texture_count; i++) {
+        const tn_texture *texture = &plan->textures[i];
+        const void *texels = initial_texels(json->job, plan, i);
+        begin_row(json, i);
+        tn_text_add(json, "\"format\": \"%s\", \"width\": %d, \"height\": %d, \"layers\": %d",
+                    tn_format_name(texture->format), texture->width, texture->height,
+                    texture->layers);
+        if (texels) {
+            tn_text_add(json, ", \"offset\": %zu", weights->length);
+            add_little_endian(weights, texels, tn_texture_bytes(texture),
+                              tn_texel_bytes(texture->format) / 4);
+        }
+        tn_text_add(json, "}");
+    }
+    tn_text_add(json, "\n  ],\n  \"weight_bytes\": %zu,\n", weights->length);
+}
+
+static void describe_program(const tn_program *program, tn_text *json)
+{
+    static const char *const TYPES[2][4] = {{"int", "ivec2", "ivec3", "ivec4"},
+                                            {"float", "vec2", "vec3", "vec4"}};
+    tn_text_add(json, "\"samplers\": [");
+    for (int i = 0; i < program->sampler_count; i++)
+        tn_text_add(json, "%s\"%s\"", comma(i), program->samplers[i]);
+    tn_text_add(json, "],\n     \"uniforms\": [");
+    for (int i = 0; i < program->uniform_count; i++) {
+        const tn_uniform *uniform = &program->uniforms[i];
+        tn_text_add(json, "%s{\"name\": \"%s\", \"type\": \"%s\"}", comma(i), uniform->name,
+                    TYPES[uniform->is_float][uniform->components - 1]);
+    }
+    tn_text_add(json, "]}");
+}
+
+static void describe_draw(const tn_plan *plan, const tn_draw *draw, tn_text *json)
+{
+    const tn_program *program = &plan->programs[draw->program];
+    tn_text_add(json,
+                "\"program\": %d, \"target\": %d, \"width\": %d, \"height\": %d, \"layers\": %d, "
+                "\"blend\": %s, \"textures\": %s,\n     \"uniforms\": [",
+                draw->program, draw->target, draw->width, draw->height, draw->layers,
+                boolean(draw->blend),
+                tn_int_list(json->job, "[]", draw->textures, program->sampler_count));
+    for (int i = 0; i < program->uniform_count; i++) {
+        tn_text_add(json, "%s[", comma(i));
+        for (int k = 0; k < program->uniforms[i].components; k++)
+            if (program->uniforms[i].is_float)
+                tn_text_add(json, "%s%s", comma(k), tn_json_float(json->job, draw->values[i].f[k]));
+            else
+                tn_text_add(json, "%s%d", comma(k), (int)draw->values[i].i[k]);
+        tn_text_add(json, "]");
+    }
+    tn_text_add(json, "]}");
+}
+
+static void describe_pass(const tn_pass *pass, tn_text *json)
+{
+    const tn_pass_info *info = &pass->info;
+    tn_text_add(json, "\"name\": %s, \"kernel\": \"%s\", \"activations\": [",
+                tn_json_string(json->job, info->name), info->kernel);
+    for (int i = 0; i < info->activation_count; i++)
+        tn_text_add(json, "%s%s", comma(i), tn_json_string(json->job, info->activations[i]));
+    tn_text_add(json, "], \"first_draw\": %d, \"draw_count\": %d}", pass->first_draw,
+                info->draw_count);
+}
+
+void tn_describe_plan(const tn_plan *plan, const char *const *files, tn_text *json,
+                      tn_text *weights)
+{
+    const tn_plan_info *counts = &plan->info;
+    tn_text_add(json, "  \"version\": %d,\n  \"generator\": \"texelnet %s\",\n", FORMAT_VERSION,
+                TN_VERSION);
+    describe_needs(plan, json);
+    describe_ports(json, "inputs", plan->inputs, counts->input_count);
+    describe_ports(json, "outputs", plan->outputs, counts->output_count);
+    describe_textures(plan, json, weights);
+    tn_text_add(json, "  \"programs\": [");
+    for (int i = 0; i < counts->program_count; i++) {
+        begin_row(json, i);
+        if (files)
+            tn_text_add(json, "\"file\": \"%s\", ", files[i]);
+        describe_program(&plan->programs[i], json);
+    }
+    tn_text_add(json, "\n  ],\n  \"draws\": [");
+    for (int i = 0; i < counts->draw_count; i++) {
+        begin_row(json, i);
+        describe_draw(plan, &plan->draws[i], json);
+    }
+    tn_text_add(json, "\n  ],\n  \"passes\": [");
+    for (int i = 0; i < counts->pass_count; i++) {
+        begin_row(json, i);
+        describe_pass(&plan->passes[i], json);
+    }
+    tn_text_add(json, "\n  ]");
+}

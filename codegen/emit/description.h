@@ -1,0 +1,16 @@
+/* A plan as JSON and a file of weights, for players outside texelnet. docs/plan-json.md gives the
+ * format. */
+#ifndef TN_EMIT_DESCRIPTION_H
+#define TN_EMIT_DESCRIPTION_H
+
+#include "plan/plan.h"
+#include "support/text.h"
+
+/* Adds the members of the object, without its braces. `files`, which may be NULL, names the file of
+ * each program. */
+void tn_describe_plan(const tn_plan *plan, const char *const *files, tn_text *json,
+                      tn_text *weights);
+
+const char *tn_format_name(tn_format format);
+
+#endif

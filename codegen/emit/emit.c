@@ -1,0 +1,87 @@
+#include "emit/emitter.h"
+
+#include <string.h>
+
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+
+enum {
+    MAX_NAME_LENGTH = 32
+};
+
+tn_text *tn_emit_file(tn_emitter *emitter, const char *name)
+{
+    tn_emitted_file *file = TN_NEW(emitter->job, tn_emitted_file, 1);
+    *file = (tn_emitted_file){name, {.job = emitter->job}};
+    *TN_APPEND(emitter->job, emitter->files, emitter->file_count) = file;
+    return &file->contents;
+}
+
+const tn_plan *tn_emit_try_compile(tn_emitter *emitter, const tn_compile_desc *desc,
+                                   tn_error *error)
+{
+    tn_plan **plan = TN_APPEND(emitter->job, emitter->plans, emitter->plan_count);
+    if (tn_compile(emitter->model, desc, plan, error) == TN_ERROR_MEMORY)
+        tn_fail(emitter->job, TN_ERROR_MEMORY, "out of memory");
+    return *plan;
+}
+
+const tn_plan *tn_emit_compile(tn_emitter *emitter)
+{
+    tn_error error;
+    const tn_plan *plan = tn_emit_try_compile(emitter, &emitter->compile, &error);
+    if (!plan)
+        tn_fail(emitter->job, error.status, "%s", error.message);
+    return plan;
+}
+
+static void emit_plan(tn_emitter *emitter)
+{
+    const tn_plan *plan = tn_emit_compile(emitter);
+    tn_text *file = tn_emit_file(emitter, "model.tnplan");
+    file->length = tn_plan_save(plan, NULL, 0);
+    file->chars = tn_alloc(emitter->job, file->length, 1);
+    tn_plan_save(plan, file->chars, file->length);
+}
+
+static bool is_identifier(const char *name)
+{
+    const size_t length = strspn(name, LETTERS "0123456789_");
+    return strspn(name, LETTERS) > 0 && !name[length] && length <= MAX_NAME_LENGTH;
+}
+
+static void make_files(tn_job *job, void *context)
+{
+    static void (*const EMITTERS[])(tn_emitter *) = {
+        [TN_EMIT_GLSL] = tn_emit_glsl, [TN_EMIT_PLAN] = emit_plan};
+    tn_emitter *emitter = context;
+    emitter->job = job;
+    if ((unsigned)emitter->desc->format >= TN_COUNT_OF(EMITTERS) ||
+        !EMITTERS[emitter->desc->format])
+        tn_fail(job, TN_ERROR_USAGE, "there is no format %d", (int)emitter->desc->format);
+    if (!is_identifier(emitter->name))
+        tn_fail(job, TN_ERROR_USAGE,
+                "the name '%s' must be a letter, then up to %d letters, digits or underscores",
+                emitter->name, MAX_NAME_LENGTH - 1);
+    EMITTERS[emitter->desc->format](emitter);
+}
+
+tn_status tn_emit(const tn_model *model, const tn_emit_desc *desc, tn_error *error)
+{
+    if (!model || !desc || !desc->write)
+        return tn_error_set(error, TN_ERROR_USAGE, "tn_emit needs a model and a write function");
+    tn_emitter emitter = {.model = model, .desc = desc, .name = desc->name ? desc->name : "model"};
+    if (desc->compile)
+        emitter.compile = *desc->compile;
+    tn_arena arena = {0};
+    tn_error ignored;
+    tn_status status = tn_job_run(&arena, make_files, &emitter, error);
+    for (int i = 0; i < emitter.plan_count; i++)
+        tn_plan_destroy(emitter.plans[i]);
+    for (int i = 0; i < emitter.file_count && status == TN_OK; i++) {
+        const tn_emitted_file *file = emitter.files[i];
+        status = desc->write(desc->user, file->name, tn_text_string(&file->contents),
+                             file->contents.length, error ? error : &ignored);
+    }
+    tn_arena_free(&arena);
+    return status;
+}

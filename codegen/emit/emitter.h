@@ -1,0 +1,38 @@
+/* What the emitters share. Each runs inside one job, and adds its files to the emitter. */
+#ifndef TN_EMIT_EMITTER_H
+#define TN_EMIT_EMITTER_H
+
+#include "plan/plan.h"
+#include "support/text.h"
+#include "texelnet/emit.h"
+
+typedef struct tn_emitted_file {
+    const char *name;
+    tn_text contents;
+} tn_emitted_file;
+
+typedef struct tn_emitter {
+    tn_job *job;
+    const tn_model *model;
+    const tn_emit_desc *desc;
+    tn_compile_desc compile;
+    const char *name;
+    tn_plan **plans; /* destroyed after the job, however it ends */
+    tn_emitted_file **files;
+    int plan_count, file_count;
+} tn_emitter;
+
+/* Gives the new file's contents, to be filled. */
+tn_text *tn_emit_file(tn_emitter *emitter, const char *name);
+
+/* The plan lives as long as the job. The first gives NULL where the second fails the job. */
+const tn_plan *tn_emit_try_compile(tn_emitter *emitter, const tn_compile_desc *desc,
+                                   tn_error *error);
+const tn_plan *tn_emit_compile(tn_emitter *emitter);
+
+void tn_emit_glsl(tn_emitter *emitter);
+void tn_emit_c(tn_emitter *emitter);
+void tn_emit_webgl(tn_emitter *emitter);
+void tn_emit_mpv(tn_emitter *emitter);
+
+#endif
