@@ -204,8 +204,12 @@ tn_node *tn_simplify_rounding(const tn_rewriter *rewriter, tn_node *node)
     tn_node *x = node->inputs[0]->inputs[0];
     if (is_on_grid(&r, x))
         return x;
-    /* Where it stands, behind a view, the rounding takes one pass. */
-    if (!lets_rounding_through(&r, x) || passes_to_round(&r, x) > 1 || r.budget < 0)
+    /* Hoisting deals with these. Behind any other view the rounding takes one pass as it stands. */
+    const tn_node *source = x;
+    while ((source->op == TN_OP_RESHAPE || source->op == TN_OP_TRANSPOSE) &&
+           lets_rounding_through(&r, source))
+        source = source->inputs[0];
+    if (!lets_rounding_through(&r, source) || passes_to_round(&r, x) > 1 || r.budget < 0)
         return NULL;
     r.budget = SEARCH_BUDGET;
     return round_sources(&r, x);
