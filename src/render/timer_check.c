@@ -2,7 +2,11 @@
  *
  * A busy machine only ever adds time, so a round compares the shortest of several readings of each
  * clock. The wall clock also counts the wait for a thread to wake, so a round that disagrees is
- * tried again with more work, until that wait no longer matters. */
+ * tried again with more work, until that wait no longer matters.
+ *
+ * Elapsed queries are held to more: several rounds in a row, and no second chance after a bad one.
+ * llvmpipe's span only the last tile of each thread, which looks right whenever a thread is held
+ * up, and to reject them wrongly costs only the flushes of timestamps. */
 #include "render/timer.h"
 #include "render_shaders.h"
 
@@ -11,13 +15,14 @@
 
 enum {
     TRIALS = 3,
-    ROUNDS = 6,
-    MAX_STEPS = 1 << 20,
+    STRICT_ROUNDS = 3,
+    STRICT_STEPS = 64, /* so that a CPU is tried on both light and heavy tiles */
+    MAX_STEPS = 1 << 24,
 };
 
-static const double SHORTEST_WORKLOAD_MS = 3, LONGEST_WORKLOAD_MS = 150;
+static const double SHORTEST_WORKLOAD_MS = 3, LONGEST_WORKLOAD_MS = 300;
 static const double TOLERANCE = 0.25;
-static const double HOPELESS_SHARE = 0.15; /* of the wall clock's time, in two rounds running */
+static const double HOPELESS_SHARE = 0.5;
 
 /* Large, because a tiled renderer whose queries miss all but one tile must be found out. */
 static const tn_texture WORKLOAD_TARGET = {TN_RGBA16F, 1024, 512, 1, NULL};
@@ -79,7 +84,7 @@ static tn_status create_workload(workload *work, tn_error *error)
     if (status != TN_OK)
         return status;
     device->gl.Viewport(0, 0, WORKLOAD_TARGET.width, WORKLOAD_TARGET.height);
-    for (work->steps.i[0] = 1; work->steps.i[0] < MAX_STEPS; work->steps.i[0] *= 4)
+    for (work->steps.i[0] = 1; work->steps.i[0] < MAX_STEPS / 256; work->steps.i[0] *= 4)
         if (run_round(work, TN_TIMER_WALL_CLOCK, 0).wall_ms >= SHORTEST_WORKLOAD_MS)
             break;
     return TN_OK;
@@ -94,26 +99,24 @@ static void destroy_workload(workload *work)
     tn_program_release(work->device, work->program.shared);
 }
 
-static bool agree(const readings *round)
+/* `round` is left as the one that settled it. */
+static bool method_agrees(workload work, tn_timer method, readings *round)
 {
-    return fabs(round->method_ms - round->wall_ms) <= TOLERANCE * round->wall_ms;
-}
-
-/* Gives the round that settled it. */
-static readings measure_method(workload work, tn_timer method, int bits)
-{
-    readings round = run_round(&work, method, bits);
-    bool was_hopeless = false;
-    for (int i = 1; i < ROUNDS && !agree(&round); i++) {
-        const bool hopeless = !(round.method_ms >= HOPELESS_SHARE * round.wall_ms);
-        if (hopeless && was_hopeless)
-            break;
-        was_hopeless = hopeless;
-        if (round.wall_ms < LONGEST_WORKLOAD_MS)
-            work.steps.i[0] *= 3;
-        round = run_round(&work, method, bits);
+    const bool strict = method == TN_TIMER_ELAPSED_QUERY;
+    const int bits = tn_timer_bits(work.device, method);
+    for (int agreeing = 0; work.steps.i[0] <= MAX_STEPS; work.steps.i[0] *= 3) {
+        *round = run_round(&work, method, bits);
+        const double share = round->method_ms / round->wall_ms;
+        const bool last = round->wall_ms > LONGEST_WORKLOAD_MS;
+        if (fabs(share - 1) <= TOLERANCE) {
+            agreeing++;
+            if (!strict || last || (agreeing >= STRICT_ROUNDS && work.steps.i[0] >= STRICT_STEPS))
+                return true;
+        } else if (last || !(share < 1) || (strict && (agreeing || share < HOPELESS_SHARE))) {
+            return false;
+        }
     }
-    return round;
+    return false;
 }
 
 /* Gives where to write the reason. */
@@ -146,11 +149,13 @@ static tn_status check_method(workload *work, tn_timer method, tn_error *error)
     const tn_status status = work->program.shared ? TN_OK : create_workload(work, error);
     if (status != TN_OK)
         return status;
-    const readings round = measure_method(*work, method, tn_timer_bits(device, method));
+    readings round = {0};
+    if (method_agrees(*work, method, &round))
+        return TN_OK;
     if (isnan(round.method_ms))
         reject(&device->timer, method,
                round.disturbed ? "the GPU's clock was disturbed in every trial" : "it reads 0");
-    else if (!agree(&round))
+    else
         snprintf(reject(&device->timer, method, NULL), sizeof device->timer.reasons[0],
                  "it read %.3g ms for work that took %.3g ms", round.method_ms, round.wall_ms);
     return TN_OK;
