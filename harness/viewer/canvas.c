@@ -1,4 +1,6 @@
+#ifndef __clang_analyzer__
 #define GLAD_GL_IMPLEMENTATION
+#endif
 #include "viewer/canvas.h"
 
 #include "viewer_shaders.h"

@@ -49,7 +49,6 @@ static int get_limit(const tn_gl *gl, GLenum name)
     return value;
 }
 
-/* 3.2 is 32. */
 static int version_number(const char *version)
 {
     char *rest = NULL;
@@ -66,8 +65,9 @@ static tn_status load_functions(tn_device *device, tn_error *error)
     info->version = get_string ? (const char *)get_string(GL_VERSION) : NULL;
     if (!info->version)
         return tn_error_set(error, TN_ERROR_DEVICE, "no GL context is current");
+    device->version = version_number(info->version);
     info->desktop = strncmp(info->version, "OpenGL ES", strlen("OpenGL ES")) != 0;
-    if (version_number(info->version) < (info->desktop ? 33 : 30))
+    if (device->version < (info->desktop ? 33 : 30))
         return tn_error_set(error, TN_ERROR_DEVICE,
                             "the context is '%s'; OpenGL ES 3.0 or OpenGL 3.3 is needed",
                             info->version);
@@ -100,7 +100,7 @@ static void probe_features(tn_device *device)
         .pause_feedback = gl->PauseTransformFeedback && gl->ResumeTransformFeedback &&
                           (!desktop || has_extension(gl, "GL_ARB_transform_feedback2")),
         .disjoint_flag = !desktop,
-        .sample_mask = version_number(device->info.version) >= 31,
+        .sample_mask = device->version >= 31,
         .parallel_compile = has_extension(gl, "GL_KHR_parallel_shader_compile"),
         .external_images = !desktop && has_extension(gl, "GL_OES_EGL_image_external_essl3"),
         .binary_formats = binaries ? get_limit(gl, GL_NUM_PROGRAM_BINARY_FORMATS) : 0,
@@ -125,8 +125,8 @@ static void describe_device(tn_device *device)
     const char *vendor = (const char *)gl->GetString(GL_VENDOR);
     info->renderer = renderer ? renderer : "";
     info->vendor = vendor ? vendor : "";
-    info->float_targets = info->desktop || version_number(info->version) >= 32 ||
-                          has_extension(gl, "GL_EXT_color_buffer_float");
+    info->float_targets =
+        info->desktop || device->version >= 32 || has_extension(gl, "GL_EXT_color_buffer_float");
     info->texture_size = get_limit(gl, GL_MAX_TEXTURE_SIZE);
     info->texture_layers = get_limit(gl, GL_MAX_ARRAY_TEXTURE_LAYERS);
     info->draw_buffers = get_limit(gl, GL_MAX_DRAW_BUFFERS);
@@ -207,6 +207,7 @@ static GLenum take_errors(tn_device *device)
         if (code == GL_NO_ERROR)
             break;
         device->lost |= code == TN_GL_CONTEXT_LOST;
+        device->memory_failures += code == GL_OUT_OF_MEMORY;
         if (gravest != GL_OUT_OF_MEMORY)
             gravest = code;
     }

@@ -28,7 +28,9 @@ struct tn_device {
     tn_device_info info;
     tn_features features;
     tn_gl gl;
+    int version; /* 3.2 is 32 */
     bool lost;
+    unsigned memory_failures; /* any network's draws may have been the ones that failed */
     tn_saved_state host;
     GLuint vertex_array, vertex_shader, nearest_sampler;
     tn_shared_program *programs;

@@ -6,7 +6,7 @@
 
 /* Only the types and constants of OpenGL ES 3.0 are needed from it. */
 #ifndef TN_GL_HEADER
-#define TN_GL_HEADER <glad/gl.h>
+#define TN_GL_HEADER "glad/gl.h"
 #endif
 #include TN_GL_HEADER
 

@@ -1,7 +1,9 @@
 /* Fills the table through glad, whose functions are kept private to this file so that they cannot
  * clash with a host's own copy. */
+#ifndef __clang_analyzer__ /* its code is not ours to mend */
 #define GLAD_API_CALL static inline
 #define GLAD_GL_IMPLEMENTATION
+#endif
 #include "render/gl.h"
 
 /* glad looks up some 650 functions. With its code inlined and a look-up known to have no effect,

@@ -46,12 +46,13 @@ struct tn_network {
     int first_output_pass;
     int next_pass;    /* of the run under way; 0 if there is none */
     bool has_outputs; /* a run is whole, and no later one has begun to overwrite its outputs */
+    unsigned memory_failures; /* the device's count when it last looked */
     uint64_t runs;
     tn_run_timer timer;
 };
 
 /* As tn_device_enter and tn_device_leave, for a network that must be ready. A GL failure makes it
- * forget its outputs. */
+ * forget its outputs, and so does the driver running out of memory in any call on the device. */
 tn_status tn_network_enter(tn_network *network, tn_error *error);
 tn_status tn_network_leave(tn_network *network, tn_status status, tn_error *error);
 

@@ -85,7 +85,7 @@ void tn_picture_set_encoding(tn_picture_draw *draw, const tn_encoding_desc *enco
                              const tn_port_info *port)
 {
     const tn_type type = port ? port->type : TN_FLOAT32;
-    const bool integer = !tn_type_is_float(type);
+    const bool integer = port && !tn_type_is_float(type);
     tn_picture_values *values = &draw->values;
     for (int i = 0; i < 4; i++) {
         double gain = encoding->scale[i] ? encoding->scale[i] : 1, zero = 0;

@@ -47,7 +47,7 @@ typedef struct tn_picture_draw {
 
 /* Sets the tensor's sizes, strides and packing. `port` is NULL for the result of a pass. */
 tn_status tn_picture_set_tensor(tn_picture_draw *draw, const tn_layout *layout,
-                                const tn_port_info *port, tn_axes axes, tn_error *error);
+                                const tn_port_info *port, tn_axes order, tn_error *error);
 void tn_picture_set_encoding(tn_picture_draw *draw, const tn_encoding_desc *encoding,
                              const tn_port_info *port);
 tn_status tn_picture_set_filter(tn_picture_draw *draw, tn_filter filter, tn_error *error);

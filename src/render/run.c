@@ -1,8 +1,24 @@
 /* Issues a network's draws, and keeps track of which of its textures hold something to read. */
 #include "render/network.h"
 
+static bool saw_every_failure(const tn_network *network)
+{
+    return network->memory_failures == network->device->memory_failures;
+}
+
+static void forget_results(tn_network *network)
+{
+    network->memory_failures = network->device->memory_failures;
+    network->next_pass = 0;
+    network->has_outputs = false;
+    tn_network_drop_requests(network);
+    tn_run_timer_forget(&network->timer);
+}
+
 tn_status tn_network_enter(tn_network *network, tn_error *error)
 {
+    if (!saw_every_failure(network))
+        forget_results(network);
     const tn_status status = tn_device_enter(network->device, error);
     if (status == TN_OK && !network->info.ready)
         return tn_error_set(error, TN_ERROR_USAGE, "the network is not prepared yet");
@@ -12,12 +28,8 @@ tn_status tn_network_enter(tn_network *network, tn_error *error)
 tn_status tn_network_leave(tn_network *network, tn_status status, tn_error *error)
 {
     status = tn_device_leave(network->device, status, error);
-    if (status == TN_ERROR_DEVICE) {
-        network->next_pass = 0;
-        network->has_outputs = false;
-        tn_network_drop_requests(network);
-        tn_run_timer_forget(&network->timer);
-    }
+    if (status == TN_ERROR_DEVICE)
+        forget_results(network);
     return status;
 }
 
@@ -32,8 +44,8 @@ tn_status tn_network_check_output(const tn_network *network, int output, tn_erro
 {
     if (!tn_plan_output(network->plan, output))
         return tn_error_set(error, TN_ERROR_USAGE, "the network has no output %d", output);
-    if (!network->has_outputs)
-        return tn_error_set(error, network->device->lost ? TN_ERROR_DEVICE : TN_ERROR_USAGE,
+    if (!network->has_outputs || !saw_every_failure(network))
+        return tn_error_set(error, TN_ERROR_USAGE,
                             "the network has no outputs until a run is whole");
     return TN_OK;
 }

@@ -3,7 +3,9 @@
 #include <EGL/eglext.h>
 
 /* A second copy of glad, with its usual names, which must not clash with the library's. */
+#ifndef __clang_analyzer__
 #define GLAD_GL_IMPLEMENTATION
+#endif
 #include "host_gl.h"
 
 GladGLContext host_gl;

@@ -90,6 +90,12 @@ static void a_failed_run_leaves_no_stale_output(void **state)
     injected_error = GL_OUT_OF_MEMORY; /* as when the driver comes to the draws later */
     assert_status(tn_network_read(s.network, 0, output, sizeof output, &last_error),
                   TN_ERROR_DEVICE, "out of memory");
+
+    assert_mixes(s.network, 3);
+    injected_error = GL_OUT_OF_MEMORY; /* and a call on something else is the one to see it */
+    assert_status(tn_device_finish(device, &last_error), TN_ERROR_DEVICE, "out of memory");
+    assert_status(tn_network_read(s.network, 0, output, sizeof output, &last_error), TN_ERROR_USAGE,
+                  "no outputs");
     close_subject(s);
     tn_device_destroy(device);
 }
