@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -53,6 +54,7 @@ static void add_pending(pending output)
     pending *added = allocate(1, sizeof *added);
     *added = output;
     added->earlier = latest;
+    atomic_signal_fence(memory_order_release);
     latest = added;
 }
 

@@ -5,6 +5,7 @@ import io
 import json
 import os
 import pty
+import time
 import unittest
 
 import numpy as np
@@ -145,12 +146,13 @@ class Measuring(BenchTest):
         self.assertEqual(report["steady"]["count"], 1)
         self.assertIn("stopped after 1 of 5 runs", self.messages)
 
-        self.bench("model.onnx", *QUICK, "--runs", 1, "--delay", 0.02, "--min-seconds", 0.2,
-                   "--trace", "trace.json")
+        # Only lower bounds, which hold however slow the machine is.
+        start = time.monotonic()
+        self.bench("model.onnx", *QUICK, "--delay", 0.02, "--min-seconds", 1, "--trace", "trace.json")
+        self.assertGreaterEqual(time.monotonic() - start, 1)
         runs = [event for event in self.read_json("trace.json")["traceEvents"]
                 if event["name"] in ("warm-up", "run", "run with timers")]
         self.assertGreaterEqual(min(b["ts"] - a["ts"] - a["dur"] for a, b in zip(runs, runs[1:])), 20e3)
-        self.assertGreaterEqual(runs[-1]["ts"] + runs[-1]["dur"] - runs[1]["ts"], 180e3)
 
 
 class Comparing(BenchTest):
