@@ -51,8 +51,10 @@ static bool is_identifier(const char *name)
 
 static void make_files(tn_job *job, void *context)
 {
-    static void (*const EMITTERS[])(tn_emitter *) = {
-        [TN_EMIT_GLSL] = tn_emit_glsl, [TN_EMIT_PLAN] = emit_plan};
+    static void (*const EMITTERS[])(tn_emitter *) = {[TN_EMIT_GLSL] = tn_emit_glsl,
+                                                     [TN_EMIT_C] = tn_emit_c,
+                                                     [TN_EMIT_WEBGL] = tn_emit_webgl,
+                                                     [TN_EMIT_PLAN] = emit_plan};
     tn_emitter *emitter = context;
     emitter->job = job;
     if ((unsigned)emitter->desc->format >= TN_COUNT_OF(EMITTERS) ||

@@ -1,0 +1,119 @@
+/* Runs the model without a window, on raw row-major tensors in the model's own types.
+ *
+ *     cc *.c -lEGL -lGLESv2 -lm
+ *     ./a.out [WIDTHxHEIGHT] INPUT... OUTPUT...
+ *
+ * The size is for a model that takes any. */
+#include "model.h"
+
+#include <EGL/egl.h>
+#include <EGL/eglext.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static tn_error error;
+
+static void fail(const char *subject, const char *problem)
+{
+    fprintf(stderr, "%s: %s\n", subject, problem);
+    exit(EXIT_FAILURE);
+}
+
+static void check(tn_status status)
+{
+    if (status != TN_OK)
+        fail("error", error.message);
+}
+
+static bool make_current_on(EGLDisplay display)
+{
+    const EGLint wanted[] = {EGL_SURFACE_TYPE, EGL_PBUFFER_BIT, EGL_RENDERABLE_TYPE,
+                             EGL_OPENGL_ES3_BIT, EGL_NONE};
+    const EGLint size[] = {EGL_WIDTH, 1, EGL_HEIGHT, 1, EGL_NONE};
+    const EGLint version[] = {EGL_CONTEXT_CLIENT_VERSION, 3, EGL_NONE};
+    EGLConfig config;
+    EGLint count = 0;
+    if (!eglInitialize(display, NULL, NULL) ||
+        !eglChooseConfig(display, wanted, &config, 1, &count) || !count)
+        return false;
+    EGLSurface surface = eglCreatePbufferSurface(display, config, size);
+    EGLContext context = eglCreateContext(display, config, EGL_NO_CONTEXT, version);
+    return context && eglMakeCurrent(display, surface, surface, context);
+}
+
+/* A host program has a context already, and needs none of this. */
+static void open_context(void)
+{
+    const PFNEGLQUERYDEVICESEXTPROC query_devices =
+        (PFNEGLQUERYDEVICESEXTPROC)eglGetProcAddress("eglQueryDevicesEXT");
+    const PFNEGLGETPLATFORMDISPLAYEXTPROC get_display =
+        (PFNEGLGETPLATFORMDISPLAYEXTPROC)eglGetProcAddress("eglGetPlatformDisplayEXT");
+    EGLDeviceEXT devices[8];
+    EGLint count = 0;
+    if (query_devices && get_display)
+        query_devices(8, devices, &count);
+    for (int i = 0; i < count; i++)
+        if (make_current_on(get_display(EGL_PLATFORM_DEVICE_EXT, devices[i], NULL)))
+            return;
+    if (!make_current_on(eglGetDisplay(EGL_DEFAULT_DISPLAY)))
+        fail("EGL", "found no OpenGL ES 3.0 device");
+}
+
+static size_t bytes_of(const tn_port_info *port)
+{
+    return tn_shape_count(&port->shape) * tn_type_size(port->type);
+}
+
+static void write_input(tn_network *network, int index, const tn_port_info *port, const char *path)
+{
+    const size_t size = bytes_of(port);
+    void *data = malloc(size + 1);
+    FILE *file = fopen(path, "rb");
+    if (!data || !file || fread(data, 1, size + 1, file) != size)
+        fail(path, "cannot be read, or has not the size of its input");
+    fclose(file);
+    check(tn_network_write(network, index, &(tn_tensor){port->type, port->shape, data}, &error));
+    free(data);
+}
+
+static void read_output(tn_network *network, int index, const tn_port_info *port, const char *path)
+{
+    const size_t size = bytes_of(port);
+    void *data = malloc(size + 1);
+    if (!data)
+        fail(path, "out of memory");
+    check(tn_network_read(network, index, data, size, &error));
+    FILE *file = fopen(path, "wb");
+    if (!file || fwrite(data, 1, size, file) != size || fclose(file))
+        fail(path, "cannot be written");
+    free(data);
+}
+
+int main(int argc, char **argv)
+{
+    const char *usage = tn_size_step() ? "WIDTHxHEIGHT INPUT... OUTPUT..." : "INPUT... OUTPUT...";
+    int width = 0, height = 0, next = 1;
+    if (tn_size_step() && (argc < 2 || sscanf(argv[next++], "%5dx%5d", &width, &height) != 2))
+        fail("the arguments are", usage);
+    tn_plan *plan;
+    check(tn_load(width, height, &plan, &error));
+    const tn_plan_info *info = tn_plan_get_info(plan);
+    if (argc != next + info->input_count + info->output_count)
+        fail("the arguments are", usage);
+
+    open_context();
+    tn_device *device;
+    tn_network *network;
+    check(tn_device_create(&(tn_device_desc){.get_proc = eglGetProcAddress}, &device, &error));
+    check(tn_network_create(device, &(tn_network_desc){.plan = plan}, &network, &error));
+    for (int i = 0; i < info->input_count; i++)
+        write_input(network, i, tn_plan_input(plan, i), argv[next++]);
+    check(tn_network_run(network, &error));
+    for (int i = 0; i < info->output_count; i++)
+        read_output(network, i, tn_plan_output(plan, i), argv[next++]);
+
+    tn_network_destroy(network);
+    tn_device_destroy(device);
+    tn_plan_destroy(plan);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,50 @@
+// What the emitter puts before the player in model.js. docs/plan-json.md explains the plan.
+import type { Encoding, Pass, Port } from './model.js';
+
+export interface PlanPort extends Port { shape: number[]; texture: number }
+export interface Texture { format: string; width: number; height: number; layers: number; offset?: number }
+export interface Program { samplers: string[]; uniforms: { name: string; type: string }[] }
+export interface PlanPass extends Pass { first_draw: number; draw_count: number }
+
+export interface Draw {
+  program: number;
+  target: number;
+  width: number;
+  height: number;
+  layers: number;
+  blend: boolean;
+  textures: number[];
+  uniforms: (number | null)[][];
+}
+
+/** As in codegen/emit/standalone/sizing.h. */
+export type Extent = [perRow: number, perColumn: number, offset: number];
+export interface SizedTensor { flat: boolean; shape: Extent[]; axes: number[]; spans: number[] }
+export interface Sizing {
+  step: number;
+  largest: number;
+  /** The inputs, then the result of each pass. */
+  tensors: SizedTensor[];
+  outputs: number[];
+  geometry: [draw: number, uniform: number, component: number, tensor: number, quantity: number][];
+  bounds: [draw: number, uniform: number, component: number, extent: Extent][];
+}
+
+export interface Plan {
+  needs: { texture_size: number; draw_buffers: number; float_blend: boolean };
+  inputs: PlanPort[];
+  outputs: PlanPort[];
+  textures: Texture[];
+  weight_bytes: number;
+  programs: Program[];
+  draws: Draw[];
+  passes: PlanPass[];
+  encoding: Required<Encoding>;
+  sizing?: Sizing;
+}
+
+export const PLAN: Plan;
+export const SHADERS: string[];
+export const VERTEX_SHADER: string;
+export const PICTURE_SHADER: string;
+export const WORKLOAD_SHADER: string;

@@ -1,0 +1,328 @@
+import { Device, checkContext, waitUntil } from './device.js';
+import { fromFloats, product, toFloats } from './elements.js';
+import { Pictures, pictureSize, setUniform } from './pictures.js';
+import { PLAN, SHADERS } from './plan.js';
+import { resizePlan } from './sizing.js';
+import { chooseTimer, timeJobs, whyUnusable } from './timing.js';
+
+/** @typedef {import('./model.js').Input} Input */
+/** @typedef {import('./model.js').Network} Network */
+/** @typedef {import('./plan.js').PlanPort} PlanPort */
+/** @typedef {{ program: WebGLProgram, locations: (WebGLUniformLocation | null)[] }} Linked */
+
+const COMPLETION_STATUS = 0x91B1;
+
+/**
+ * @param {Input} input
+ * @returns {import('./model.js').PictureInput | undefined}
+ */
+function asPicture(input) {
+  if (!input || ArrayBuffer.isView(input)) return undefined;
+  return 'picture' in input ? input : { picture: input };
+}
+
+/** @implements {Network} */
+class Player {
+  #device;
+  #programs;
+  #plan = PLAN;
+  /** The width and height, once a network that takes any has been given them. */
+  #size = '';
+  /** @type {WebGLTexture[]} */
+  #textures = [];
+  /** @type {Map<string, WebGLFramebuffer>} */
+  #framebuffers = new Map();
+  /** @type {Set<number>} */
+  #written = new Set();
+  #hasOutputs = false;
+  /** @type {Pictures | undefined} */
+  #pictures;
+  /** @type {ReturnType<typeof chooseTimer> | undefined} */
+  #timer;
+
+  /**
+   * @param {Device} device
+   * @param {Linked[]} programs
+   * @param {Uint8Array} weights
+   */
+  constructor(device, programs, weights) {
+    this.#device = device;
+    this.#programs = programs;
+    device.allocate(() => PLAN.textures.forEach((texture, i) => {
+      if (texture.offset !== undefined) this.#createWeights(i, weights.subarray(texture.offset));
+      else if (!PLAN.sizing) this.#textures[i] = device.createTexture(texture);
+    }));
+  }
+
+  get inputs() { return this.#plan.inputs; }
+  get outputs() { return this.#plan.outputs; }
+  get passes() { return PLAN.passes; }
+  get sizeStep() { return PLAN.sizing?.step ?? 0; }
+
+  /**
+   * @param {number} index
+   * @param {Uint8Array} bytes
+   */
+  #createWeights(index, { buffer, byteOffset }) {
+    const { gl } = this.#device, { format, width, height, layers } = PLAN.textures[index];
+    const half = format === 'RGBA16F', Type = half ? Uint16Array : Float32Array;
+    this.#textures[index] = this.#device.createTexture(PLAN.textures[index]);
+    gl.texSubImage3D(gl.TEXTURE_2D_ARRAY, 0, 0, 0, 0, width, height, layers, gl.RGBA,
+      half ? gl.HALF_FLOAT : gl.FLOAT,
+      new Type(/** @type {ArrayBuffer} */ (buffer), byteOffset, width * height * layers * 4));
+  }
+
+  /** @type {Network['resize']} */
+  resize(width, height) {
+    if (this.#size === `${width}x${height}`) return;
+    const device = this.#device, plan = resizePlan(PLAN, width, height);
+    device.check();
+    checkTextureSize(device.gl, Math.max(...plan.textures.flatMap(t => [t.width, t.height])));
+    this.#size = '';
+    this.#hasOutputs = false;
+    this.#written.clear();
+    this.#framebuffers.forEach(framebuffer => device.release(framebuffer));
+    this.#framebuffers.clear();
+    device.allocate(() => plan.textures.forEach((texture, i) => {
+      if (texture.offset !== undefined) return;
+      device.release(this.#textures[i]);
+      this.#textures[i] = device.createTexture(texture);
+    }));
+    this.#plan = plan;
+    this.#size = `${width}x${height}`;
+  }
+
+  /**
+   * @param {number} texture
+   * @param {number} layers
+   */
+  #bindTarget(texture, layers) {
+    const device = this.#device, key = `${texture} ${layers}`;
+    const framebuffer = this.#framebuffers.get(key);
+    if (framebuffer) device.gl.bindFramebuffer(device.gl.FRAMEBUFFER, framebuffer);
+    else this.#framebuffers.set(key, device.createFramebuffer(this.#textures[texture], layers));
+  }
+
+  /**
+   * @param {PlanPort} port
+   * @param {Float32Array} floats
+   */
+  #upload(port, floats) {
+    const { gl } = this.#device, { width } = this.#plan.textures[port.texture];
+    const wholeRows = Math.floor(floats.length / (4 * width)), lastRow = new Float32Array(4 * width);
+    /** @type {(y: number, rows: number, texels: Float32Array) => void} */
+    const upload = (y, rows, texels) =>
+      gl.texSubImage3D(gl.TEXTURE_2D_ARRAY, 0, 0, y, 0, width, rows, 1, gl.RGBA, gl.FLOAT, texels);
+    this.#device.bindTexture(0, this.#textures[port.texture]);
+    lastRow.set(floats.subarray(wholeRows * lastRow.length));
+    if (wholeRows) upload(0, wholeRows, floats);
+    if (floats.length % lastRow.length) upload(wholeRows, 1, lastRow);
+  }
+
+  /**
+   * @param {number} index
+   * @param {Input} input
+   */
+  #write(index, input) {
+    const port = this.inputs[index], picture = asPicture(input);
+    if (port.fixed || port.texture < 0) return;
+    if (picture) {
+      this.#pictures ??= new Pictures(this.#device);
+      this.#bindTarget(port.texture, 1);
+      this.#pictures.write(port, this.#plan.textures[port.texture], picture);
+    } else if (input) {
+      this.#upload(port, toFloats(port, /** @type {import('./model.js').Elements} */ (input)));
+    } else if (!this.#written.has(index)) {
+      throw new TypeError(`input '${port.name}' has not been given`);
+    }
+    this.#written.add(index);
+  }
+
+  /** @param {import('./plan.js').PlanPass} pass */
+  #issue({ first_draw, draw_count }) {
+    const device = this.#device, { gl } = device;
+    for (const draw of this.#plan.draws.slice(first_draw, first_draw + draw_count)) {
+      const { program, locations } = this.#programs[draw.program];
+      this.#bindTarget(draw.target, draw.layers);
+      gl.useProgram(program);
+      PLAN.programs[draw.program].uniforms.forEach(({ type }, i) =>
+        setUniform(gl, locations[i], type[0] !== 'i', draw.uniforms[i].map(value => value ?? NaN)));
+      draw.textures.forEach((texture, unit) => device.bindTexture(unit, this.#textures[texture]));
+      gl[draw.blend ? 'enable' : 'disable'](gl.BLEND);
+      gl.viewport(0, 0, draw.width, draw.height);
+      gl.drawArrays(gl.TRIANGLES, 0, 3);
+    }
+  }
+
+  /**
+   * Runs, and then calls `finish` while the context is still borrowed.
+   * @template T
+   * @param {readonly Input[]} inputs
+   * @param {() => T} finish
+   */
+  #runThen(inputs, finish) {
+    if (!Array.isArray(inputs) || inputs.length > this.inputs.length) {
+      throw new TypeError(`the inputs must be an array of up to ${this.inputs.length}`);
+    }
+    const first = inputs.map(asPicture).find(Boolean);
+    if (PLAN.sizing && first && !first.keepSize && !(first.picture instanceof WebGLTexture)) {
+      this.resize(...pictureSize(first.picture));
+    }
+    if (PLAN.sizing && !this.#size) throw new TypeError('the network has no size yet: call resize');
+    return this.#device.borrow(() => {
+      if (PLAN.needs.float_blend) this.#device.takeBlending();
+      this.#hasOutputs = false;
+      this.inputs.forEach((_, i) => this.#write(i, inputs[i]));
+      for (const pass of PLAN.passes) this.#issue(pass);
+      this.#hasOutputs = true;
+      return finish();
+    });
+  }
+
+  /** @param {number} index */
+  #output(index) {
+    if (!this.outputs[index]) throw new RangeError(`the network has no output ${index}`);
+    if (!this.#hasOutputs) throw new Error('the network has no outputs until it has run');
+    return this.outputs[index];
+  }
+
+  /**
+   * Starts to copy an output into a buffer, and gives a function that waits for it.
+   * @param {PlanPort} port
+   */
+  #request(port) {
+    const device = this.#device, { gl } = device;
+    const floats = new Float32Array(product(port.shape));
+    if (port.texture < 0) return async () => fromFloats(port, floats);
+    const { width, height } = this.#plan.textures[port.texture];
+    const buffer = device.own(gl.createBuffer(), gl.deleteBuffer);
+    this.#bindTarget(port.texture, 1);
+    gl.bindBuffer(gl.PIXEL_PACK_BUFFER, buffer);
+    gl.bufferData(gl.PIXEL_PACK_BUFFER, width * height * 16, gl.STREAM_READ);
+    gl.readPixels(0, 0, width, height, gl.RGBA, gl.FLOAT, 0);
+    const fence = device.own(gl.fenceSync(gl.SYNC_GPU_COMMANDS_COMPLETE, 0), gl.deleteSync);
+    return async () => {
+      await waitUntil(gl, () => gl.getSyncParameter(fence, gl.SYNC_STATUS) !== gl.UNSIGNALED);
+      device.check();
+      const saved = gl.getParameter(gl.PIXEL_PACK_BUFFER_BINDING);
+      gl.bindBuffer(gl.PIXEL_PACK_BUFFER, buffer);
+      gl.getBufferSubData(gl.PIXEL_PACK_BUFFER, 0, floats);
+      gl.bindBuffer(gl.PIXEL_PACK_BUFFER, saved);
+      device.release(fence);
+      device.release(buffer);
+      checkContext(gl);
+      return fromFloats(port, floats);
+    };
+  }
+
+  /** @type {Network['execute']} */
+  execute(inputs) {
+    this.#runThen(inputs, () => {});
+  }
+
+  /** @type {Network['run']} */
+  async run(inputs) {
+    const requests = this.#runThen(inputs, () => this.outputs.map(port => this.#request(port)));
+    return Promise.all(requests.map(collect => collect()));
+  }
+
+  async read(output = 0) {
+    return this.#device.borrow(() => this.#request(this.#output(output)))();
+  }
+
+  /** @param {import('./model.js').DrawOptions} options */
+  draw(output = 0, options = {}) {
+    this.#device.borrow(() => {
+      const port = this.#output(output);
+      this.#pictures ??= new Pictures(this.#device);
+      this.#pictures.draw(this.#plan, port, this.#textures[port.texture], options);
+    });
+  }
+
+  /** @type {Network['time']} */
+  async time() {
+    const device = this.#device;
+    device.check();
+    const timer = await (this.#timer ??= chooseTimer(device));
+    const method = whyUnusable(device.gl, timer.method) ? 'wall-clock' : timer.method;
+    const { methodMs } = await timeJobs(device, method, () => {
+      this.#output(0);
+      if (PLAN.needs.float_blend) device.takeBlending();
+      this.#bindTarget(PLAN.draws[PLAN.draws.length - 1].target, 1);
+    }, PLAN.passes.map(pass => () => this.#issue(pass)));
+    return { method, rejected: timer.rejected, passMs: methodMs };
+  }
+
+  dispose() {
+    this.#device.dispose();
+  }
+}
+
+/**
+ * @param {WebGL2RenderingContext} gl
+ * @param {number} needed
+ */
+function checkTextureSize(gl, needed) {
+  const limit = gl.getParameter(gl.MAX_TEXTURE_SIZE);
+  if (needed > limit) throw new RangeError(`the model needs textures of ${needed} texels a side, and the device allows ${limit}`);
+}
+
+/** @param {WebGL2RenderingContext} gl */
+function checkDevice(gl) {
+  if (!gl?.texStorage3D) throw new TypeError('the model needs a WebGL2 context');
+  checkContext(gl);
+  const { needs } = PLAN, drawBuffers = gl.getParameter(gl.MAX_DRAW_BUFFERS);
+  for (const name of ['EXT_color_buffer_float', ...needs.float_blend ? ['EXT_float_blend'] : []]) {
+    if (!gl.getExtension(name)) throw new Error(`the model needs ${name}, which the device lacks`);
+  }
+  if (needs.draw_buffers > drawBuffers) {
+    throw new RangeError(`the model needs ${needs.draw_buffers} draw buffers, and the device has ${drawBuffers}`);
+  }
+  checkTextureSize(gl, needs.texture_size);
+}
+
+/** @param {ArrayBuffer | ArrayBufferView | URL | string} weights */
+async function readWeights(weights) {
+  if (typeof weights === 'string' || weights instanceof URL) {
+    const response = await fetch(weights);
+    if (!response.ok) throw new Error(`cannot fetch ${weights}: status ${response.status}`);
+    weights = await response.arrayBuffer();
+  }
+  const bytes = ArrayBuffer.isView(weights)
+    ? new Uint8Array(weights.buffer, weights.byteOffset, weights.byteLength) : new Uint8Array(weights);
+  if (bytes.length !== PLAN.weight_bytes) {
+    throw new RangeError(`the weights have ${bytes.length} bytes, and this model's have ${PLAN.weight_bytes}`);
+  }
+  return bytes.byteOffset % 4 ? bytes.slice() : bytes;
+}
+
+/**
+ * @param {Device} device
+ * @param {WebGLProgram} program
+ * @param {import('./plan.js').Program} names
+ * @returns {Linked}
+ */
+function locateUniforms(device, program, { samplers, uniforms }) {
+  const { gl } = device;
+  gl.useProgram(device.finishLinking(program));
+  samplers.forEach((name, unit) => gl.uniform1i(gl.getUniformLocation(program, name), unit));
+  return { program, locations: uniforms.map(({ name }) => gl.getUniformLocation(program, name)) };
+}
+
+/** @type {typeof import('./model.js').load} */
+export async function load(gl, weights = new URL('./model.bin', import.meta.url)) {
+  checkDevice(gl);
+  const device = new Device(gl), parallel = gl.getExtension('KHR_parallel_shader_compile');
+  try {
+    // The driver links while the weights arrive.
+    const programs = SHADERS.map(source => device.startLinking(source));
+    gl.flush();
+    const bytes = await readWeights(weights);
+    await waitUntil(gl, () => !parallel || programs.every(p => gl.getProgramParameter(p, COMPLETION_STATUS)));
+    const linked = device.borrow(() => programs.map((p, i) => locateUniforms(device, p, PLAN.programs[i])));
+    return new Player(device, linked, bytes);
+  } catch (error) {
+    device.dispose();
+    throw error;
+  }
+}

@@ -1,0 +1,139 @@
+import { waitUntil } from './device.js';
+import { WORKLOAD_SHADER } from './plan.js';
+
+/** @typedef {import('./device.js').Device} Device */
+/** @typedef {import('./model.js').Timing} Timing */
+/** @typedef {Timing['method']} Method */
+
+const TIME_ELAPSED = 0x88BF, TIMESTAMP = 0x8E28, QUERY_COUNTER_BITS = 0x8864, GPU_DISJOINT = 0x8FBB;
+
+// Some drivers' queries give plausible but wrong times, so each method is held against the wall
+// clock on a known workload, as in texelnet's native renderer. A round that disagrees is tried again
+// with more work, until the time to reach the GPU no longer matters.
+const TRIALS = 3, ROUNDS = 6, MAX_STEPS = 1 << 20, TOLERANCE = 0.25, HOPELESS_SHARE = 0.15;
+const SHORTEST_WORKLOAD_MS = 3, LONGEST_WORKLOAD_MS = 150;
+const WORKLOAD_TARGET = { format: 'RGBA16F', width: 1024, height: 512, layers: 1 };
+
+/** @param {WebGL2RenderingContext} gl */
+const timerExtension = gl => gl.getExtension('EXT_disjoint_timer_query_webgl2');
+
+/**
+ * Waits for the draws into the bound framebuffer, which gl.finish() does not do in every browser.
+ * @param {WebGL2RenderingContext} gl
+ */
+const drain = gl => gl.readPixels(0, 0, 1, 1, gl.RGBA, gl.FLOAT, new Float32Array(4));
+
+/**
+ * Times each job, which draws and leaves its framebuffer bound.
+ * @param {Device} device
+ * @param {Method} method
+ * @param {() => void} prepare leaves a framebuffer bound too
+ * @param {(() => void)[]} jobs
+ */
+export async function timeJobs(device, method, prepare, jobs) {
+  const { gl } = device;
+  const newQuery = () => device.own(gl.createQuery(), gl.deleteQuery);
+  const stamp = () => {
+    const query = newQuery();
+    timerExtension(gl).queryCounterEXT(query, TIMESTAMP);
+    gl.flush();
+    return query;
+  };
+  /** @type {WebGLQuery[][]} */
+  const queries = [];
+  const wallMs = device.borrow(() => {
+    prepare();
+    drain(gl);
+    if (method !== 'wall-clock') gl.getParameter(GPU_DISJOINT);
+    return jobs.map((job, i) => {
+      const start = performance.now();
+      if (method === 'timestamp-query') queries[i] = [stamp()];
+      if (method === 'elapsed-query') gl.beginQuery(TIME_ELAPSED, (queries[i] = [newQuery()])[0]);
+      job();
+      if (method === 'elapsed-query') gl.endQuery(TIME_ELAPSED);
+      if (method === 'timestamp-query') queries[i].push(stamp());
+      if (method === 'wall-clock' || i === jobs.length - 1) drain(gl);
+      return performance.now() - start;
+    });
+  });
+  if (method === 'wall-clock') return { wallMs, methodMs: wallMs };
+
+  await waitUntil(gl, () => queries.flat().every(q => gl.getQueryParameter(q, gl.QUERY_RESULT_AVAILABLE) !== false));
+  device.check();
+  const disturbed = gl.getParameter(GPU_DISJOINT);
+  const methodMs = queries.map(pair => {
+    const [last, first = 0] = pair.map(query => gl.getQueryParameter(query, gl.QUERY_RESULT)).reverse();
+    pair.forEach(query => device.release(query));
+    return disturbed || last <= first ? NaN : (last - first) / 1e6;
+  });
+  return { wallMs, methodMs };
+}
+
+/**
+ * Gives why the method is not to be trusted, or nothing.
+ * @param {Method} method
+ * @param {(method: Method, steps: number) => Promise<{ ms: number, wall: number }>} runRound
+ */
+async function findFault(method, runRound) {
+  let steps = 1, fault = '';
+  while (steps < MAX_STEPS && (await runRound('wall-clock', steps)).wall < SHORTEST_WORKLOAD_MS) steps *= 4;
+  for (let round = 0, wasHopeless = false; round < ROUNDS; round++) {
+    const { ms, wall } = await runRound(method, steps), hopeless = !(ms >= HOPELESS_SHARE * wall);
+    if (Math.abs(ms - wall) <= TOLERANCE * wall) return '';
+    fault = ms < Infinity ? `it read ${ms.toPrecision(3)} ms for work that took ${wall.toPrecision(3)} ms`
+      : 'it reads 0, or the clock was disturbed';
+    if (hopeless && wasHopeless) break;
+    wasHopeless = hopeless;
+    if (wall < LONGEST_WORKLOAD_MS) steps = Math.min(steps * 4, MAX_STEPS);
+  }
+  return fault;
+}
+
+/**
+ * @param {WebGL2RenderingContext} gl
+ * @param {Method} method
+ */
+export function whyUnusable(gl, method) {
+  if (method === 'wall-clock') return '';
+  if (!timerExtension(gl)) return 'the browser lacks EXT_disjoint_timer_query_webgl2';
+  const target = method === 'elapsed-query' ? TIME_ELAPSED : TIMESTAMP;
+  if (!gl.getQuery(target, QUERY_COUNTER_BITS)) return 'its counter has 0 bits';
+  return target === TIME_ELAPSED && gl.getQuery(target, gl.CURRENT_QUERY) ? "the host's own query is active" : '';
+}
+
+/**
+ * @param {Device} device
+ * @returns {Promise<Omit<Timing, 'passMs'>>}
+ */
+export async function chooseTimer(device) {
+  const { gl } = device;
+  const program = device.finishLinking(device.startLinking(WORKLOAD_SHADER));
+  const texture = device.borrow(() => device.createTexture(WORKLOAD_TARGET));
+  const framebuffer = device.borrow(() => device.createFramebuffer(texture, 1));
+  /** @type {Parameters<typeof findFault>[1]} */
+  const runRound = async (method, steps) => {
+    const best = { ms: Infinity, wall: Infinity };
+    for (let trial = 0; trial < TRIALS; trial++) {
+      const { methodMs, wallMs } = await timeJobs(device, method, () => {
+        gl.bindFramebuffer(gl.FRAMEBUFFER, framebuffer);
+        gl.viewport(0, 0, WORKLOAD_TARGET.width, WORKLOAD_TARGET.height);
+        gl.useProgram(program);
+        gl.uniform1i(gl.getUniformLocation(program, 'steps'), steps);
+      }, [() => gl.drawArrays(gl.TRIANGLES, 0, 3)]);
+      best.ms = Math.min(best.ms, methodMs[0] || Infinity);
+      best.wall = Math.min(best.wall, wallMs[0]);
+    }
+    return best;
+  };
+  const rejected = [];
+  try {
+    for (const method of /** @type {Method[]} */ (['elapsed-query', 'timestamp-query'])) {
+      const reason = whyUnusable(gl, method) || await findFault(method, runRound);
+      if (!reason) return { method, rejected };
+      rejected.push({ method, reason });
+    }
+    return { method: 'wall-clock', rejected };
+  } finally {
+    for (const object of [framebuffer, texture, program]) device.release(object);
+  }
+}

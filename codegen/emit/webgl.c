@@ -1,0 +1,162 @@
+/* An ES module: the plan and its shaders as constants, then the modules of web/ joined into one. */
+#include "emit/description.h"
+#include "emit/probe.h"
+#include "emit/quote.h"
+#include "web_files.h"
+
+#include <string.h>
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* Leaves out the imports and, unless it is the last module, the exports. The comments that give
+ * types go too, since model.d.ts has those that a user needs. */
+static void add_module(tn_text *file, const char *line, bool is_last)
+{
+    for (bool in_comment = false; *line;) {
+        const size_t length = strcspn(line, "\n") + 1;
+        in_comment |= starts_with(line + strspn(line, " "), "/**");
+        const size_t skipped = !is_last && starts_with(line, "export ") ? strlen("export ") : 0;
+        if (!in_comment && !starts_with(line, "import "))
+            tn_text_add_bytes(file, line + skipped, length - skipped);
+        in_comment &= !(length > 2 && starts_with(line + length - 3, "*/"));
+        line += length;
+    }
+}
+
+static void add_template_literal(tn_text *file, const char *text)
+{
+    tn_text_add(file, "`");
+    for (; *text; text++) {
+        if (strchr("`\\$", *text))
+            tn_text_add(file, "\\");
+        tn_text_add_bytes(file, text, 1);
+    }
+    tn_text_add(file, "`");
+}
+
+static void add_shader(tn_text *file, const char *name, const char *source)
+{
+    tn_text_add(file, "\nconst %s = ", name);
+    add_template_literal(file, source);
+    tn_text_add(file, ";\n");
+}
+
+static void add_floats(tn_text *file, const char *key, const float *values)
+{
+    tn_text_add(file, ", \"%s\": [", key);
+    for (int i = 0; i < 4; i++)
+        tn_text_add(file, "%s%s", i ? ", " : "", tn_json_float(file->job, values[i]));
+    tn_text_add(file, "]");
+}
+
+static void describe_encoding(tn_text *file, const tn_encoding_desc *encoding)
+{
+    const char *axes = encoding->axes == TN_AXES_CHW   ? "chw"
+                       : encoding->axes == TN_AXES_HWC ? "hwc"
+                                                       : "auto";
+    tn_text_add(file, ",\n  \"encoding\": {\"axes\": \"%s\", \"bgr\": %s", axes,
+                encoding->bgr ? "true" : "false");
+    add_floats(file, "mean", encoding->mean);
+    add_floats(file, "scale", encoding->scale);
+    tn_text_add(file, "}");
+}
+
+static const char *extent_string(tn_job *job, tn_extent extent)
+{
+    return tn_string(job, "[%d, %d, %d]", extent.per_row, extent.per_column, extent.offset);
+}
+
+static void describe_tensor(tn_text *file, const tn_layout *layout, const tn_sized_tensor *tensor)
+{
+    int spans[TN_MAX_RANK];
+    for (int i = 0; i < tensor->axis_count; i++)
+        spans[i] = tn_layout_tile_span(layout, tensor->axes[i]);
+    tn_text_add(file, "\n      {\"flat\": %s, \"axes\": %s, \"spans\": %s, \"shape\": [",
+                layout->flat ? "true" : "false",
+                tn_int_list(file->job, "[]", tensor->axes, tensor->axis_count),
+                tn_int_list(file->job, "[]", spans, tensor->axis_count));
+    for (int axis = 0; axis < layout->shape.rank; axis++)
+        tn_text_add(file, "%s%s", axis ? ", " : "", extent_string(file->job, tensor->shape[axis]));
+    tn_text_add(file, "]},");
+}
+
+static void add_place(tn_text *file, int index, tn_uniform_place place)
+{
+    tn_text_add(file, "%s[%d, %d, %d, ", index % 4 ? " " : "\n      ", place.draw, place.uniform,
+                place.component);
+}
+
+static void describe_sizing(tn_text *file, const tn_plan *plan, const tn_sizing *sizing)
+{
+    tn_text_add(file, ",\n  \"sizing\": {\n    \"step\": %d, \"largest\": %d, \"outputs\": %s,\n",
+                sizing->step, TN_LARGEST_SIDE,
+                tn_int_list(file->job, "[]", sizing->outputs, plan->info.output_count));
+    tn_text_add(file, "    \"tensors\": [");
+    for (int i = 0; i < plan->info.input_count + plan->info.pass_count; i++)
+        describe_tensor(file, &tn_numbered_tensor(plan, i)->layout, &sizing->tensors[i]);
+    tn_text_add(file, "\n    ],\n    \"geometry\": [");
+    for (int i = 0; i < sizing->geometry_count; i++) {
+        add_place(file, i, sizing->geometry[i].place);
+        tn_text_add(file, "%d, %d],", sizing->geometry[i].tensor, sizing->geometry[i].quantity);
+    }
+    tn_text_add(file, "\n    ],\n    \"bounds\": [");
+    for (int i = 0; i < sizing->bound_count; i++) {
+        add_place(file, i, sizing->bounds[i].place);
+        tn_text_add(file, "%s],", extent_string(file->job, sizing->bounds[i].extent));
+    }
+    tn_text_add(file, "\n    ]\n  }");
+}
+
+static void emit_module(tn_emitter *emitter, const tn_plan *plan, const tn_sizing *sizing)
+{
+    static const char *const MODULES[] = {tn_file_device_js, tn_file_elements_js,
+                                          tn_file_sizing_js, tn_file_pictures_js,
+                                          tn_file_timing_js, tn_file_player_js};
+    tn_text *file = tn_emit_file(emitter, "model.js");
+    tn_text_add(file,
+                "// The network %s, emitted by texelnet %s with its player (MIT licence).\n"
+                "// model.d.ts gives the interface.\n\nconst PLAN = {\n",
+                emitter->name, TN_VERSION);
+    tn_describe_plan(plan, NULL, file, tn_emit_file(emitter, "model.bin"));
+    describe_encoding(file, &emitter->desc->encoding);
+    if (sizing->step)
+        describe_sizing(file, plan, sizing);
+    tn_text_add(file, "\n};\n\nconst SHADERS = [\n");
+    for (int i = 0; i < plan->info.program_count; i++) {
+        add_template_literal(file, plan->programs[i].source);
+        tn_text_add(file, ",\n");
+    }
+    tn_text_add(file, "];\n");
+    add_shader(file, "VERTEX_SHADER", tn_vertex_shader);
+    add_shader(file, "PICTURE_SHADER", tn_file_web_picture_glsl);
+    add_shader(file, "WORKLOAD_SHADER", tn_file_web_workload_glsl);
+    for (int i = 0; i < TN_COUNT_OF(MODULES); i++)
+        add_module(file, MODULES[i], i == TN_COUNT_OF(MODULES) - 1);
+}
+
+/* The name is an identifier, so it needs no escaping. */
+static void emit_page(tn_emitter *emitter)
+{
+    tn_text *file = tn_emit_file(emitter, "index.html");
+    for (const char *rest = tn_file_index_html; *rest;) {
+        const bool is_name = starts_with(rest, "@NAME@");
+        if (is_name || starts_with(rest, "@SCRIPT@")) {
+            tn_text_add(file, "%s", is_name ? emitter->name : tn_file_page_js);
+            rest = strchr(rest + 1, '@') + 1;
+        } else {
+            tn_text_add_bytes(file, rest++, 1);
+        }
+    }
+}
+
+void tn_emit_webgl(tn_emitter *emitter)
+{
+    tn_sizing sizing;
+    const tn_plan *plan = tn_compile_for_any_size(emitter, &sizing);
+    emit_module(emitter, plan, &sizing);
+    tn_text_add(tn_emit_file(emitter, "model.d.ts"), "%s", tn_file_model_d_ts);
+    emit_page(emitter);
+}
