@@ -125,29 +125,34 @@ static tn_node *dequantize_linear(tn_onnx_call *call)
     return tn_cast(call->graph, real, type);
 }
 
+/* Saturates last, unlike tn_put_on_grid, whose real bounds would here take a pass each. */
+static tn_node *encode_fitted(tn_graph *graph, tn_node *x, const tn_quantization *quantization)
+{
+    tn_node *y = tn_encode(graph, tn_binary(graph, TN_SNAP, x, quantization->scale), quantization);
+    return tn_ternary(graph, TN_CLIP, y, tn_scalar(graph, 0), tn_scalar(graph, UINT8_MAX));
+}
+
 /* The uint8 quantization that just holds the elements of x, and zero. */
 static tn_quantization fitted_quantization(tn_graph *graph, tn_node *x)
 {
     const unsigned all = tn_axis_range(0, x->shape.rank);
-    tn_node *low = tn_squeeze(graph, tn_reduce(graph, x, TN_REDUCE_MIN, all), all);
-    tn_node *high = tn_squeeze(graph, tn_reduce(graph, x, TN_REDUCE_MAX, all), all);
+    tn_node *low = tn_reduce(graph, x, TN_REDUCE_MIN, all);
+    tn_node *high = tn_reduce(graph, x, TN_REDUCE_MAX, all);
     tn_node *below_zero = tn_unary(graph, TN_RELU, tn_unary(graph, TN_NEGATE, low));
     tn_node *range = tn_binary(graph, TN_ADD, tn_unary(graph, TN_RELU, high), below_zero);
     tn_node *scale = tn_select(graph, range, tn_with_scalar(graph, TN_DIVIDE, range, UINT8_MAX),
                                tn_scalar(graph, 1));
     const tn_quantization from_zero = {scale, tn_scalar(graph, 0), .type = TN_UINT8};
-    tn_node *zero_point =
-        tn_encode(graph, tn_binary(graph, TN_SNAP, below_zero, scale), &from_zero);
-    return (tn_quantization){scale, zero_point, .type = TN_UINT8};
+    return (tn_quantization){scale, encode_fitted(graph, below_zero, &from_zero), .type = TN_UINT8};
 }
 
 static tn_node *dynamic_quantize_linear(tn_onnx_call *call)
 {
     tn_node *x = tn_onnx_float_input(call, 0);
     const tn_quantization quantization = fitted_quantization(call->graph, x);
-    tn_onnx_set_output(call, 1, quantization.scale);
-    tn_onnx_set_output(call, 2, quantization.zero_point);
-    return tn_encode(call->graph, tn_put_on_grid(call->graph, x, &quantization), &quantization);
+    tn_onnx_set_output(call, 1, tn_reshape(call->graph, quantization.scale, (tn_shape){0}));
+    tn_onnx_set_output(call, 2, tn_reshape(call->graph, quantization.zero_point, (tn_shape){0}));
+    return encode_fitted(call->graph, x, &quantization);
 }
 
 /* ---- Products ---- */
@@ -220,10 +225,8 @@ static tn_node *dynamic_quantize_matmul(tn_onnx_call *call)
 {
     tn_graph *graph = call->graph;
     tn_node *a = tn_onnx_float_input(call, 0), *b = decoded(call, 1, BY_COLUMN);
-    const tn_origin origin = graph->origin;
     const tn_quantization quantization = fitted_quantization(graph, a);
-    a = tn_put_on_grid(graph, a, &quantization);
-    graph->origin = origin;
+    a = tn_decode(graph, encode_fitted(graph, a, &quantization), &quantization);
     return biased_product(call, a, b, 4);
 }
 
