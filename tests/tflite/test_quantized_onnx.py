@@ -78,6 +78,22 @@ class QuantizedOnnx(CommandTest):
         m.quantize(m.dequantize(q), EvenGrid(np.uint8, 0.02, 200))
         self.check(m)
 
+    def test_moves_between_quantizations(self):
+        m, grid = OnnxModel(), EvenGrid(np.uint8, 0.02, 100)
+        x = m.input(self.random(3, 5) * 2)
+        q, pads = m.quantize(x, grid), np.int64([1, 1, 1, 1])
+        m.dequantize(m.op("Pad", [q, pads, np.uint8(7)], grid.decode(np.pad(q.stored, 1, constant_values=7)),
+                          grid))
+        m.dequantize(m.op("ReduceMax", [q], q.real.max(1, keepdims=True), grid, axes=[1]))
+        for other in q, m.quantize(x, EvenGrid(np.uint8, 0.05, 100)):
+            m.dequantize(m.op("Concat", [q, other], grid.decode(np.hstack([q.stored, other.stored])), grid,
+                              axis=1))
+        for value in 0, 0.013, 9:
+            padded = m.op("Pad", [m.dequantize(q), pads, np.float32(value)],
+                          np.pad(q.real, 1, constant_values=value))
+            m.dequantize(m.quantize(padded, grid))
+        self.check(m)
+
     def test_layers_with_weights(self):
         for dtype in np.uint8, np.int8:
             m = OnnxModel()

@@ -32,6 +32,10 @@ class TrainedModels(CommandTest):
                     self.assertEqual((got.dtype, got.shape), (expected.dtype, expected.shape))
                     np.testing.assert_allclose(got.astype(float), expected, rtol=0, atol=bound)
 
+    def test_the_style_is_not_fixed_at_compile_time(self):
+        passes = self.passes(model_bytes("style-transfer-fp16"))
+        self.assertEqual(sum(one["name"].startswith("style_params") for one in passes), 26)
+
     def test_quantization_adds_no_more_than_the_inputs_pass(self):
         quantized, plain = (self.passes(model_bytes(name)) for name in ("mobilenet-v2-qdq", "mobilenet-v2"))
         self.assertLessEqual(len(quantized), len(plain) + 1)
