@@ -33,8 +33,9 @@ bool tn_shape_is_valid(const tn_shape *shape)
     return true;
 }
 
-/* The number of the last tile that holds an element, or -1 if the layout makes no sense. */
-static int64_t last_tile(const tn_layout *layout)
+/* The number of the last tile that holds an element, or -1 if the layout makes no sense. Only the
+ * bits of `mask` in each stride count. */
+static int64_t last_tile(const tn_layout *layout, int mask)
 {
     const tn_shape *shape = &layout->shape;
     if (layout->flat)
@@ -49,7 +50,7 @@ static int64_t last_tile(const tn_layout *layout)
         if (layout->strides[axis] < 0)
             return -1;
         const int steps = (shape->dims[axis] - 1) / tn_layout_tile_span(layout, axis);
-        tile += (int64_t)steps * layout->strides[axis];
+        tile += (int64_t)steps * (layout->strides[axis] & mask);
     }
     return tile;
 }
@@ -66,10 +67,11 @@ static bool tensor_fits(const tn_plan *plan, const tn_stored_tensor *tensor, con
         count != tn_shape_count(&layout->shape) || !within(layout->fold, 0, MAX_FOLD))
         return false;
     const tn_texture *texture = &plan->textures[tensor->texture];
-    const int64_t last = last_tile(layout);
     const int row = 1 << layout->fold;
+    /* Rows may be shorter than the fold if the steps along one never carry into the next. */
+    const int64_t last = last_tile(layout, ~0), last_column = last_tile(layout, row - 1);
     return last >= 0 && (layout->flat || tn_layout_layers(layout) <= texture->layers) &&
-           within(layout->width, last < row ? (int)last + 1 : row, row) &&
+           within(layout->width, last_column < row ? (int)last_column + 1 : row, row) &&
            layout->width <= texture->width && last >> layout->fold < layout->height &&
            layout->height <= texture->height;
 }
@@ -89,7 +91,7 @@ static bool port_is_valid(const tn_plan *plan, const tn_port *port, bool is_inpu
     const tn_layout *layout = &tensor->layout;
     return layout->flat && texture->format == TN_RGBA32F && texture->layers == 1 &&
            texture->width == layout->width && texture->height == layout->height &&
-           layout->height == (last_tile(layout) >> layout->fold) + 1;
+           layout->height == (last_tile(layout, ~0) >> layout->fold) + 1;
 }
 
 static bool program_is_valid(const tn_program *program)
