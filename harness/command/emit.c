@@ -149,10 +149,11 @@ const command EMIT_COMMAND = {
     .name = "emit",
     .summary = "Write a model as GLSL, C, a WebGL2 module or an mpv shader",
     .synopsis = "MODEL [-i FILE...] --target glsl|c|webgl|mpv|plan -o DIR",
-    .about = "Writes a model as source that needs nothing of texelnet. It needs no GPU, and the\n"
-             "result runs on any OpenGL ES 3.0 device with float targets, unless --limits device\n"
-             "or the options for a known device ask for more. If neither -i nor --shape settles\n"
-             "an open height and width, the C and WebGL outputs take them at run time.\n",
+    .about = "Writes a model as source that needs nothing of texelnet. It needs no GPU, and\n"
+             "the result runs on any OpenGL ES 3.0 device with float targets, unless\n"
+             "--limits device or the options for a known device ask for more. If neither -i\n"
+             "nor --shape settles an open height and width, the C and WebGL outputs take them\n"
+             "at run time.\n",
     .examples = "  texelnet emit upscale2x.onnx --target mpv -o shaders\n"
                 "  texelnet emit model.onnx --target webgl --mean 127.5 --scale 1/127.5 -o site\n"
                 "  texelnet emit model.tflite --target c --name faces --limits device -o src\n",
