@@ -16,9 +16,9 @@ def ints(*values):
 
 
 class GraphTest(CommandTest):
-    def check_each(self, model, rtol, atol):
+    def check_each(self, model, *flags, rtol, atol):
         """Holds every element to its own size, where `check` holds it to that of the largest."""
-        outputs = self.outputs(model.bytes(), [x.stored for x in model.inputs])
+        outputs = self.outputs(model.bytes(), [x.stored for x in model.inputs], *flags)
         self.assertEqual(len(outputs), len(model.outputs))
         for got, expected in zip(outputs, model.outputs):
             with self.subTest(expected.name):

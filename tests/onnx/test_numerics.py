@@ -96,6 +96,26 @@ class Floats(GraphTest):
         self.check_each(model, rtol=1e-4, atol=2e-3)
 
 
+class HalfPrecision(GraphTest):
+    def test_inner_values_keep_their_bits(self):
+        model = OnnxModel(18)
+        value = self.random(3, 3000) * [[200], [1], [0]]
+        value[:2, 2501] = 500.123
+        x = model.input(value)
+        length = np.linalg.norm(x.real, axis=1, keepdims=True)
+        model.op("ArgMax", [x], np.int64([2501, 2501, 0]), axis=1, keepdims=0)
+        model.op("ReduceL2", [x, np.int64([1])], length)
+        model.op("LpNormalization", [x], x.real / np.maximum(length, 1))
+        row = model.input(value[None, :1])
+        model.op("GlobalLpPool", [row], length[None, :1])
+        model.op("MaxPool", [row], (row.real[..., 2501:2502], np.int64([[[2501]]])), kernel_shape=[3000])
+
+        picture, grid = model.input(self.random(1, 1, 1, 3000)), self.random(1, 1, 50, 2) / 2
+        expected = np.interp((grid[..., 0] + 1) / 2 * 2999, np.arange(3000), picture.real.ravel())
+        model.op("GridSample", [picture, model.input(grid)], expected[None], align_corners=1)
+        self.check_each(model, "--precision", "fp16", rtol=2e-3, atol=4e-3)
+
+
 class Integers(GraphTest):
     def test_division_is_exact(self):
         divisors = self.rng.integers(1, 1 << self.rng.integers(1, 24, 3000)) * self.rng.choice([-1, 1], 3000)

@@ -61,7 +61,7 @@ static tap_set taps_along(tn_graph *graph, tn_node *coordinate, int length,
                           const tn_grid_sampling *sampling)
 {
     const double half = 0.5 * (length - sampling->align_corners);
-    tn_node *position = linear(graph, coordinate, half, 0.5 * (length - 1));
+    tn_node *position = linear(graph, tn_widen(graph, coordinate), half, 0.5 * (length - 1));
     position = clip(graph, position, -TN_MAX_EXACT_INTEGER, TN_MAX_EXACT_INTEGER);
     tap_set taps = taps_around(graph, position, sampling->filter);
     taps.indices = tn_retype(graph, taps.indices, TN_INT32);

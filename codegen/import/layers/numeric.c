@@ -25,6 +25,11 @@ tn_node *tn_iota(tn_graph *graph, int rank, int axis, int count)
     return tn_along_axis(graph, tn_constant(graph, TN_INT32, shape, values), rank, axis);
 }
 
+tn_node *tn_widen(tn_graph *graph, tn_node *x)
+{
+    return tn_type_is_float(x->type) ? tn_retype(graph, x, TN_FLOAT64) : x;
+}
+
 tn_node *tn_wrap(tn_graph *graph, tn_node *x)
 {
     if (tn_type_is_float(x->type) || x->type == TN_BOOL || tn_type_size(x->type) > 2)
@@ -136,7 +141,8 @@ tn_node *tn_arg_extreme(tn_graph *graph, tn_node *x, tn_reduction kind, int axis
     const int count = x->shape.dims[axis];
     if (!count)
         tn_fail(graph->job, TN_ERROR_INVALID, "an empty axis has no largest or smallest element");
-    tn_node *is_extreme = tn_compare(graph, TN_EQUAL, x, tn_reduce(graph, x, kind, 1u << axis));
+    tn_node *extreme = tn_reduce(graph, tn_widen(graph, x), kind, 1u << axis);
+    tn_node *is_extreme = tn_compare(graph, TN_EQUAL, x, extreme);
     tn_node *candidates = tn_select(graph, is_extreme, tn_iota(graph, x->shape.rank, axis, count),
                                     tn_scalar(graph, last ? 0 : count - 1));
     tn_node *index = tn_reduce(graph, candidates, last ? TN_REDUCE_MAX : TN_REDUCE_MIN, 1u << axis);
@@ -152,10 +158,12 @@ static tn_node *shifted(tn_graph *graph, tn_node *x, int axis, int distance)
 tn_node *tn_cumulative_sum(tn_graph *graph, tn_node *x, int axis, bool exclusive, bool reverse)
 {
     const int direction = reverse ? -1 : 1;
+    const tn_type type = x->type;
+    x = tn_widen(graph, x);
     if (exclusive && tn_count(x))
         x = shifted(graph, x, axis, direction);
     /* Each round doubles the number of elements that a sum covers. */
     for (int covered = 1; covered < x->shape.dims[axis]; covered *= 2)
         x = tn_binary(graph, TN_ADD, x, shifted(graph, x, axis, direction * covered));
-    return tn_wrap(graph, x);
+    return tn_wrap(graph, tn_retype(graph, x, type));
 }

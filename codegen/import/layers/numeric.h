@@ -13,6 +13,10 @@ tn_node *tn_filled(tn_graph *graph, tn_type type, tn_shape shape, double value);
 /* 0 to count - 1 as int32, along `axis` of a tensor whose other dimensions are 1. */
 tn_node *tn_iota(tn_graph *graph, int rank, int axis, int count);
 
+/* Floats become float64, so that what is computed from them is never stored as half floats. For a
+ * layer's inner values, which may need the range or the bits. */
+tn_node *tn_widen(tn_graph *graph, tn_node *x);
+
 /* As C converts: to an integer by truncating, then wrapping; to bool by comparing with zero. */
 tn_node *tn_cast(tn_graph *graph, tn_node *x, tn_type type);
 

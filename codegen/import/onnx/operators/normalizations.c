@@ -91,13 +91,15 @@ static tn_node *group_norm(tn_onnx_call *call)
 static void set_statistics(tn_onnx_call *call, tn_node *x, unsigned axes)
 {
     tn_graph *graph = call->graph;
-    x = tn_retype(graph, x, tn_onnx_type(call->job, tn_onnx_int(call, "stash_type", 1)));
+    const tn_type type = tn_onnx_type(call->job, tn_onnx_int(call, "stash_type", 1));
+    x = tn_widen(graph, x);
     tn_node *mean = tn_reduce(graph, x, TN_REDUCE_MEAN, axes);
     tn_node *squares = tn_power(graph, tn_binary(graph, TN_SUBTRACT, x, mean), 2);
     tn_node *variance = tn_reduce(graph, squares, TN_REDUCE_MEAN, axes);
     variance = tn_with_scalar(graph, TN_ADD, variance, epsilon(call));
-    tn_onnx_set_output(call, 1, mean);
-    tn_onnx_set_output(call, 2, tn_unary(graph, TN_INVERSE_SQUARE_ROOT, variance));
+    tn_onnx_set_output(call, 1, tn_retype(graph, mean, type));
+    tn_onnx_set_output(call, 2,
+                       tn_retype(graph, tn_unary(graph, TN_INVERSE_SQUARE_ROOT, variance), type));
 }
 
 static tn_node *layer_norm(tn_onnx_call *call)
@@ -139,7 +141,7 @@ static tn_node *lp_norm(tn_onnx_call *call)
     const int axis = tn_onnx_axis(call, x->shape.rank, -1), p = tn_onnx_int(call, "p", 2);
     if (p != 1 && p != 2)
         tn_fail(call->job, TN_ERROR_INVALID, "p is %d, expected 1 or 2", p);
-    tn_node *terms = p == 1 ? tn_unary(graph, TN_ABSOLUTE, x) : tn_power(graph, x, 2);
+    tn_node *terms = tn_power(graph, tn_unary(graph, TN_ABSOLUTE, tn_widen(graph, x)), p);
     tn_node *norm = tn_power(graph, tn_reduce(graph, terms, TN_REDUCE_SUM, 1u << axis), 1.0 / p);
     /* So that zeros stay zeros. */
     return tn_binary(graph, TN_DIVIDE, x, tn_with_scalar(graph, TN_MAXIMUM, norm, FLT_MIN));
@@ -154,7 +156,7 @@ static tn_node *local_response_norm(tn_onnx_call *call)
     const tn_window window = {{{size, 1, 1, (size - 1) / 2, size / 2}, {1, 1, 1, 0, 0}}};
     const tn_shape rows = TN_SHAPE(call->job, x->shape.dims[0], 1, x->shape.dims[1],
                                    tn_shape_product(&x->shape, 2, x->shape.rank));
-    tn_node *squares = tn_power(graph, tn_reshape(graph, x, rows), 2);
+    tn_node *squares = tn_power(graph, tn_widen(graph, tn_reshape(graph, x, rows)), 2);
     tn_node *base = tn_pool(graph, squares, TN_REDUCE_SUM, &window);
     base = tn_with_scalar(graph, TN_MULTIPLY, base, tn_onnx_float(call, "alpha", 1e-4f) / size);
     base = tn_with_scalar(graph, TN_ADD, base, tn_onnx_float(call, "bias", 1));

@@ -74,7 +74,9 @@ static tn_node *reduce(tn_onnx_call *call)
         tn_onnx_axis_bits(call, tn_onnx_moved_ints(call, "axes", axes_moved, 1), x->shape.rank);
     if (!tn_onnx_int(call, "noop_with_empty_axes", 0) && !axes)
         axes = tn_axis_range(0, x->shape.rank);
-    return keep_dims(call, reduce_as(call->graph, x, call->variant, axes), axes);
+    tn_node *wide = call->variant > TN_REDUCE_PRODUCT ? tn_widen(call->graph, x) : x;
+    tn_node *result = reduce_as(call->graph, wide, call->variant, axes);
+    return keep_dims(call, tn_retype(call->graph, result, x->type), axes);
 }
 
 static tn_node *arg_extreme(tn_onnx_call *call)

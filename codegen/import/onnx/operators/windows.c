@@ -160,20 +160,22 @@ static tn_node *places(tn_graph *graph, const tn_shape *shape, bool column_major
     return tn_transpose(graph, tn_reshape(graph, counted, stored), order);
 }
 
-static tn_node *places_of_maxima(tn_onnx_call *call, tn_node *x, tn_node *maxima,
-                                 const tn_window *window)
+static tn_node *places_of_maxima(tn_onnx_call *call, tn_node *x, const tn_window *window,
+                                 const tn_shape *pooled)
 {
     tn_graph *graph = call->graph;
     if (tn_count(x) > TN_MAX_EXACT_INTEGER)
         tn_fail(call->job, TN_ERROR_UNSUPPORTED, "the indices would pass the limit of %d",
                 TN_MAX_EXACT_INTEGER);
-    const unsigned taps = 0xa8 & tn_axis_range(0, 2 * x->shape.rank - 2); /* axes 3, 5 and 7 */
-    tn_node *is_maximum = tn_compare(graph, TN_EQUAL, tn_unfold(graph, x, window, &maxima->shape),
-                                     tn_unsqueeze(graph, maxima, taps));
-    tn_node *candidates =
-        tn_select(graph, is_maximum,
-                  tn_unfold(graph, places(graph, &x->shape, false), window, &maxima->shape),
-                  tn_scalar(graph, tn_count(x) - 1));
+    unsigned taps = 0;
+    for (int axis = 2; axis < x->shape.rank; axis++)
+        taps |= 1u << (2 * axis - 1);
+    tn_node *elements = tn_unfold(graph, tn_widen(graph, x), window, pooled);
+    tn_node *is_maximum =
+        tn_compare(graph, TN_EQUAL, elements, tn_reduce(graph, elements, TN_REDUCE_MAX, taps));
+    tn_node *candidates = tn_select(
+        graph, is_maximum, tn_unfold(graph, places(graph, &x->shape, false), window, pooled),
+        tn_scalar(graph, tn_count(x) - 1));
     tn_node *first = tn_squeeze(graph, tn_reduce(graph, candidates, TN_REDUCE_MIN, taps), taps);
     if (tn_onnx_int(call, "storage_order", 0))
         first =
@@ -188,7 +190,7 @@ static tn_node *max_pool(tn_onnx_call *call)
     tn_node *maxima = tn_pool(call->graph, x, TN_REDUCE_MAX, &window);
     tn_onnx_ignore(call, "storage_order");
     if (tn_onnx_wants_output(call, 1))
-        tn_onnx_set_output(call, 1, places_of_maxima(call, x, maxima, &window));
+        tn_onnx_set_output(call, 1, places_of_maxima(call, x, &window, &maxima->shape));
     return maxima;
 }
 
@@ -215,14 +217,14 @@ static tn_node *lp_pool(tn_onnx_call *call)
     const int p = tn_onnx_int(call, "p", 2);
     if (p < 1)
         tn_fail(call->job, TN_ERROR_INVALID, "p is %d, expected 1 or more", p);
-    tn_node *powers = tn_power(graph, tn_unary(graph, TN_ABSOLUTE, x), p);
+    tn_node *powers = tn_power(graph, tn_unary(graph, TN_ABSOLUTE, tn_widen(graph, x)), p);
     if (call->variant == GLOBAL) {
         sums = tn_reduce(graph, powers, TN_REDUCE_SUM, spatial_axes(x));
     } else {
         const tn_window window = with_ceil_mode(call, x, read_padded_window(call, x, NULL));
         sums = tn_pool(graph, powers, TN_REDUCE_SUM, &window);
     }
-    return tn_power(graph, sums, 1.0 / p);
+    return tn_retype(graph, tn_power(graph, sums, 1.0 / p), x->type);
 }
 
 #define SPATIAL "1 to 3 spatial axes"
