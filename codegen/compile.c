@@ -5,6 +5,8 @@
 #include "rewrite/rewrite.h"
 #include "support/text.h"
 
+#include <string.h>
+
 static void dump(const tn_graph *graph, const tn_compile_desc *desc, const char *stage)
 {
     if (desc->dump_ir)
@@ -29,16 +31,28 @@ typedef struct request {
     const tn_model *model;
     const tn_compile_desc *desc;
     tn_plan **plan;
+    const tn_layer **layers;
 } request;
 
 static void compile_model(tn_job *job, void *context)
 {
     const request *r = context;
-    tn_compile_graph(tn_model_import(job, r->model, r->desc->inputs), r->desc, r->plan);
+    const tn_pass_value *passes =
+        tn_compile_graph(tn_model_import(job, r->model, r->desc->inputs), r->desc, r->plan);
+    if (!r->layers)
+        return;
+    tn_plan *plan = *r->plan;
+    tn_layer *layers = tn_alloc_in(job, &plan->arena, plan->info.pass_count, sizeof *layers);
+    for (int i = 0; i < plan->info.pass_count; i++) {
+        const char *key = passes[i].layer.key;
+        layers[i].key = key ? tn_copy_in(job, &plan->arena, key, strlen(key) + 1, 1) : NULL;
+        layers[i].variant = passes[i].layer.variant;
+    }
+    *r->layers = layers;
 }
 
-tn_status tn_compile(const tn_model *model, const tn_compile_desc *desc, tn_plan **plan,
-                     tn_error *error)
+tn_status tn_compile_layers(const tn_model *model, const tn_compile_desc *desc, tn_plan **plan,
+                            const tn_layer **layers, tn_error *error)
 {
     if (!model || !plan)
         return tn_error_set(error, TN_ERROR_USAGE,
@@ -46,12 +60,18 @@ tn_status tn_compile(const tn_model *model, const tn_compile_desc *desc, tn_plan
     const tn_compile_desc defaults = {0};
     tn_arena arena = {0};
     *plan = NULL;
-    const tn_status status =
-        tn_job_run(&arena, compile_model, &(request){model, desc ? desc : &defaults, plan}, error);
+    const tn_status status = tn_job_run(
+        &arena, compile_model, &(request){model, desc ? desc : &defaults, plan, layers}, error);
     tn_arena_free(&arena);
     if (status) {
         tn_plan_destroy(*plan);
         *plan = NULL;
     }
     return status;
+}
+
+tn_status tn_compile(const tn_model *model, const tn_compile_desc *desc, tn_plan **plan,
+                     tn_error *error)
+{
+    return tn_compile_layers(model, desc, plan, NULL, error);
 }

@@ -35,7 +35,8 @@ endforeach()
 
 file(GLOB api_sources CONFIGURE_DEPENDS api/*.c)
 add_library(tn_api OBJECT ${api_sources})
-target_link_libraries(tn_api PRIVATE tn_codegen)
+target_link_libraries(tn_api PRIVATE tn_codegen tn_render)
+add_dependencies(tn_api tn_render)
 
 # Adds the library texelnet::`name`, whose file is called `file`, made of the object libraries ARGN.
 function(tn_add_library name kind file)

@@ -3,12 +3,13 @@
 
 #include "ir/graph.h"
 #include "plan/plan.h"
-#include "texelnet/compiler.h"
+#include "tuning/tuning.h"
 
 /* What a pass's result holds. */
 typedef struct tn_pass_value {
     const tn_node *node;
-    int output; /* the graph output that it is, or -1 */
+    int output;     /* the graph output that it is, or -1 */
+    tn_layer layer; /* without a key unless its kernel has variants */
 } tn_pass_value;
 
 /* Fills an empty plan from a rewritten graph. Gives an entry for each pass. */

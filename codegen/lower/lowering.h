@@ -38,6 +38,7 @@ typedef struct tn_lowering {
     tn_pass *passes;
     tn_pass_value *pass_values;
     int value_count, buffer_count, program_count, draw_count, pass_count;
+    unsigned tiles_in_use[2][2]; /* by kind of window kernel */
 } tn_lowering;
 
 static inline tn_value *tn_value_of(const tn_lowering *l, const tn_node *node)

@@ -86,7 +86,8 @@ tn_pass_info *tn_end_kernel_pass(tn_lowering *l, const char *kernel, const tn_no
                                  tn_buffer *result)
 {
     tn_store(l, node, result);
-    tn_pass_info *pass = end_pass(l, kernel, name_of(l, node), (tn_pass_value){node, -1}, result);
+    tn_pass_info *pass =
+        end_pass(l, kernel, name_of(l, node), (tn_pass_value){.node = node, .output = -1}, result);
     int *nodes = tn_keep(l, NULL, 1 + node->merged_count + node->step_count, sizeof *nodes);
     const char **activations = tn_keep(l, NULL, node->step_count, sizeof *activations);
     pass->activations = activations;
@@ -107,7 +108,7 @@ void tn_end_copy_pass(tn_lowering *l, const tn_node *node, tn_buffer *result)
     while ((root->op == TN_OP_RESHAPE || root->op == TN_OP_TRANSPOSE) &&
            !tn_value_of(l, root)->buffers)
         root = root->inputs[0];
-    const tn_pass_value value = {node, -1};
+    const tn_pass_value value = {.node = node, .output = -1};
     if (root->op == TN_OP_INPUT) {
         end_pass(l, "io", name_of(l, root), value, result);
     } else if (tn_value_of(l, node)->buffers) {
@@ -125,5 +126,6 @@ void tn_end_copy_pass(tn_lowering *l, const tn_node *node, tn_buffer *result)
 void tn_end_output_pass(tn_lowering *l, int output, const tn_buffer *result)
 {
     const tn_graph_port *port = &l->graph->outputs[output];
-    end_pass(l, "io", port->info.name, (tn_pass_value){port->node, output}, result);
+    end_pass(l, "io", port->info.name, (tn_pass_value){.node = port->node, .output = output},
+             result);
 }

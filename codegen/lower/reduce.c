@@ -61,17 +61,14 @@ static int next_axis(const reduction *r)
 static void define_stage_source(tn_shader *shader, const reduction *r, int axis, int reads)
 {
     tn_accessor *source = tn_accessor_begin(shader, "source", "int k", r->x);
-    tn_text unused = {.job = shader->job};
-    tn_index chunk = tn_index_constant(0);
     if (axis != TN_NO_AXIS) {
-        chunk = source->at[axis];
         source->at[axis] = tn_index_variable(&source->algebra, "k", reads);
         if (axis == r->lane_axis)
             source->at[axis] = tn_index_scale_add(&source->algebra, source->at[axis], 4,
                                                   tn_index_variable(&source->algebra, TN_LANE, 4));
     }
     tn_accessor_define(shader, source);
-    tn_text_add(&shader->code, "\n#define chunk_index %s\n", tn_index_string(chunk, &unused));
+    tn_shader_define_coordinate(shader, "chunk_index", axis);
 }
 
 static void define_arithmetic(tn_shader *shader, const reduction *r)

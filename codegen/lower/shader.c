@@ -152,8 +152,10 @@ void tn_shader_coordinates(const tn_shader *shader, tn_algebra *algebra, tn_inde
 {
     const tn_layout *layout = &shader->result->layout;
     for (int axis = 0; axis < layout->shape.rank; axis++) {
-        tn_index i =
-            tn_index_variable(algebra, axis_name(shader, axis), tn_tiles_along(layout, axis));
+        const int tiles = tn_tiles_along(layout, axis);
+        const bool stays_variable = axis == layout->pixel_axis && layout->shape.dims[axis] > 1;
+        tn_index i = tn_index_variable(algebra, axis_name(shader, axis),
+                                       stays_variable ? tn_max(tiles, 2) : tiles);
         if (axis == layout->pixel_axis)
             i = tn_index_scale_add(algebra, i, layout->tile_pixels,
                                    tn_index_variable(algebra, "p", layout->tile_pixels));
@@ -166,14 +168,33 @@ void tn_shader_coordinates(const tn_shader *shader, tn_algebra *algebra, tn_inde
     }
 }
 
+void tn_shader_define_coordinate(tn_shader *shader, const char *name, int axis)
+{
+    const bool varies = tn_tiles_along(&shader->result->layout, axis) > 1;
+    tn_text_add(&shader->code, "\n#define %s %s\n", name, varies ? axis_name(shader, axis) : "0");
+}
+
+/* Sorts the places in `axes` by falling stride. */
+static void order_by_stride(const tn_layout *layout, const int *axes, int count, int *order)
+{
+    for (int i = 0; i < count; i++) {
+        int place = i;
+        for (; place && layout->strides[axes[order[place - 1]]] < layout->strides[axes[i]]; place--)
+            order[place] = order[place - 1];
+        order[place] = i;
+    }
+}
+
 static void define_locate(tn_shader *shader)
 {
     const tn_layout *layout = &shader->result->layout;
-    int axes[TN_MAX_RANK];
+    int axes[TN_MAX_RANK], order[TN_MAX_RANK];
     const int count = tn_strided_axes(layout, axes);
-    const int end = count ? layout->strides[axes[0]] * tn_tiles_along(layout, axes[0]) : 1;
+    order_by_stride(layout, axes, count, order);
+    const int outermost = count ? axes[order[0]] : TN_NO_AXIS;
     declare_geometry(shader, "result", layout);
-    tn_shader_int(shader, "result_end", end);
+    tn_shader_int(shader, "result_end",
+                  count ? layout->strides[outermost] * tn_tiles_along(layout, outermost) : 1);
 
     tn_text *code = &shader->code;
     tn_text_add(code, "\n");
@@ -181,10 +202,11 @@ static void define_locate(tn_shader *shader)
         tn_text_add(code, "int %s;\n", axis_name(shader, axes[i]));
     tn_text_add(code, "\nbool locate(int index) {\n    int rest = index;\n");
     for (int i = 0; i < count; i++)
-        tn_text_add(code, "    %s = %s;\n", axis_name(shader, axes[i]),
-                    i == count - 1 ? "rest"
-                                   : tn_string(shader->job, "take(rest, %s)",
-                                               tn_shader_stride(shader, "result", i, count)));
+        tn_text_add(code, "    %s = %s;\n", axis_name(shader, axes[order[i]]),
+                    i == count - 1
+                        ? "rest"
+                        : tn_string(shader->job, "take(rest, %s)",
+                                    tn_shader_stride(shader, "result", order[i], count)));
     tn_text_add(code, "    return index < result_end;\n}\n");
 }
 
@@ -198,6 +220,7 @@ tn_shader *tn_shader_begin(tn_lowering *l, tn_buffer *result)
                           .declarations = empty,
                           .helpers = empty,
                           .code = empty,
+                          .sampled = l->target.software,
                           .program = -1};
     tn_shader_constant(shader, "TILE_PIXELS", result->layout.tile_pixels);
     tn_shader_constant(shader, "TILE_SLICES", result->layout.tile_slices);
@@ -215,7 +238,7 @@ static int intern_program(tn_shader *shader)
     const char *source = tn_string(
         shader->job, "%s\n%s\n%s\n%s\n%s%s%s", tn_file_preamble_glsl,
         tn_text_string(&shader->declarations), tn_file_fragment_glsl,
-        l->target.software ? tn_file_fetch_sampled_glsl : tn_file_fetch_direct_glsl,
+        shader->sampled ? tn_file_fetch_sampled_glsl : tn_file_fetch_direct_glsl,
         tn_file_fetch_flat_glsl, tn_text_string(&shader->helpers), tn_text_string(&shader->code));
     for (int i = 0; i < l->program_count; i++)
         if (strcmp(l->programs[i].source, source) == 0)

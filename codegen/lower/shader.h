@@ -22,6 +22,7 @@ typedef struct tn_shader {
     tn_uniform_value *values; /* set by the next draw */
     int uniform_count;
 
+    bool sampled; /* fetches by textureLod */
     bool has_operator[TN_POINTWISE_COUNT];
     int program; /* -1 until the first draw */
 } tn_shader;
@@ -58,6 +59,9 @@ void tn_shader_include(tn_shader *shader, const char *file);
 
 /* The coordinates of the element that pixel p, slice s and TN_LANE name in the fragment's tile. */
 void tn_shader_coordinates(const tn_shader *shader, tn_algebra *algebra, tn_index *at);
+
+/* Defines a macro for the fragment's coordinate along an axis that no tile spans. */
+void tn_shader_define_coordinate(tn_shader *shader, const char *name, int axis);
 
 /* `target` has the layout of the shader's result. After the first draw the source is final. */
 void tn_shader_draw(tn_shader *shader, tn_buffer *target, bool blend);

@@ -43,14 +43,15 @@ int64_t tn_tile_count(const tn_layout *layout)
     return layout->flat ? (count + 3) / 4 : count;
 }
 
-/* The pixel axis goes last, so that neighbouring fragments read neighbouring texels. */
+/* The pixel axis goes last, so that neighbouring fragments read neighbouring texels. It counts even
+ * if it has one tile, so that narrow layers share the programs of wide ones. */
 int tn_strided_axes(const tn_layout *layout, int *axes)
 {
     int count = 0;
     for (int axis = 0; axis < layout->shape.rank; axis++)
         if (axis != layout->pixel_axis && tn_tiles_along(layout, axis) > 1)
             axes[count++] = axis;
-    if (tn_tiles_along(layout, layout->pixel_axis) > 1)
+    if (layout->pixel_axis != TN_NO_AXIS && layout->shape.dims[layout->pixel_axis] > 1)
         axes[count++] = layout->pixel_axis;
     return count;
 }
@@ -121,6 +122,23 @@ tn_buffer *tn_add_buffer(tn_lowering *l, tn_layout layout, tn_format format)
     return buffer;
 }
 
+tn_buffer *tn_add_buffer_like(tn_lowering *l, const tn_buffer *model, tn_format format)
+{
+    tn_buffer *buffer = tn_add_buffer(l, model->layout, format);
+    buffer->layout = model->layout;
+    return buffer;
+}
+
+void tn_interleave_slices(tn_layout *layout)
+{
+    int axes[TN_MAX_RANK];
+    const int count = tn_strided_axes(layout, axes), row = layout->strides[axes[count - 2]];
+    for (int i = 0; i < count - 1; i++)
+        if (axes[i] > layout->lane_axis)
+            layout->strides[axes[i]] *= tn_tiles_along(layout, layout->lane_axis);
+    layout->strides[layout->lane_axis] = row;
+}
+
 tn_buffer *tn_store(tn_lowering *l, const tn_node *node, tn_buffer *buffer)
 {
     tn_value *value = tn_value_of(l, node);
@@ -175,11 +193,17 @@ tn_format tn_format_for(const tn_lowering *l, const tn_node *node)
  return l->desc->precision == TN_PRECISION_FP16 && may_halve ? TN_RGBA16F : TN_RGBA32F;
 }
 
-const tn_node *tn_add_temporary(tn_lowering *l, tn_buffer *buffer)
+tn_node *tn_add_stand_in(tn_lowering *l, tn_op op, tn_shape shape)
 {
     tn_node *node = TN_NEW(l->job, tn_node, 1);
-    *node = (tn_node){.op = TN_OP_INPUT, .id = l->value_count, .shape = buffer->layout.shape};
+    *node = (tn_node){.op = op, .id = l->value_count, .shape = shape, .origin = TN_NO_ORIGIN};
     *TN_APPEND(l->job, l->values, l->value_count) = TN_NEW(l->job, tn_value, 1);
+    return node;
+}
+
+const tn_node *tn_add_temporary(tn_lowering *l, tn_buffer *buffer)
+{
+    const tn_node *node = tn_add_stand_in(l, TN_OP_INPUT, buffer->layout.shape);
     tn_store(l, node, buffer);
     return node;
 }

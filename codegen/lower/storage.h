@@ -11,11 +11,16 @@ tn_layout tn_flat_layout(const tn_shape *shape);
 int tn_tiles_along(const tn_layout *layout, int axis);
 int64_t tn_tile_count(const tn_layout *layout);
 
-/* The axes that have more than one tile, from the largest stride down. Gives their number. */
+/* The axes that a shader steps along, and their number. The last has the stride 1. */
 int tn_strided_axes(const tn_layout *layout, int *axes);
 
 /* Completes the layout. */
 tn_buffer *tn_add_buffer(tn_lowering *l, tn_layout layout, tn_format format);
+tn_buffer *tn_add_buffer_like(tn_lowering *l, const tn_buffer *model, tn_format format);
+
+/* Reorders a complete layout so that all the slices of a row of pixels follow each other. Fragments
+ * that read the same inputs then run together, while those are in the cache. */
+void tn_interleave_slices(tn_layout *layout);
 
 /* Makes the buffer a place where the node is read from, and gives it back. */
 tn_buffer *tn_store(tn_lowering *l, const tn_node *node, tn_buffer *buffer);
@@ -27,7 +32,8 @@ tn_buffer *tn_store_constant(tn_lowering *l, const tn_node *node, tn_layout layo
 /* The format for a node's values under the precision asked for. */
 tn_format tn_format_for(const tn_lowering *l, const tn_node *node);
 
-/* A stand-in, outside the graph, for a tensor that lives between the draws of one pass. */
+/* Nodes outside the graph, for the stages of one pass. The second is a stored tensor. */
+tn_node *tn_add_stand_in(tn_lowering *l, tn_op op, tn_shape shape);
 const tn_node *tn_add_temporary(tn_lowering *l, tn_buffer *buffer);
 
 /* Makes the plan's textures, and sets each buffer's. */

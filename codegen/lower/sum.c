@@ -8,7 +8,9 @@ enum {
     FORCED_SPLIT_PRODUCTS = 256
 };
 
-static int run_count(const tn_sum *sum)
+static const char ONE_DRAW[] = "the sum fits in one draw";
+
+int tn_run_count(const tn_sum *sum)
 {
     return sum->runs[0] * sum->runs[1] * sum->runs[2] * sum->runs[3];
 }
@@ -17,15 +19,21 @@ static int runs_per_draw(const tn_lowering *l, const tn_sum *sum)
 {
     int most = l->target.loop_budget;
     if (l->desc->blend == TN_BLEND_ON && sum->products > FORCED_SPLIT_PRODUCTS)
-        most = tn_min(most, (int)((int64_t)FORCED_SPLIT_PRODUCTS * run_count(sum) / sum->products));
+        most =
+            tn_min(most, (int)((int64_t)FORCED_SPLIT_PRODUCTS * tn_run_count(sum) / sum->products));
     return tn_max(most, 1);
+}
+
+bool tn_sum_is_split(const tn_lowering *l, const tn_sum *sum)
+{
+    return tn_run_count(sum) > runs_per_draw(l, sum);
 }
 
 /* Why the draws of a split sum may not blend, or NULL if they may. */
 static const char *blend_obstacle(const tn_shader *shader, const tn_sum *sum)
 {
     const tn_lowering *l = shader->lowering;
-    if (sum->node->step_count)
+    if (sum->has_activation)
         return "a fused activation needs the finished sum";
     if (!sum->additive)
         return "a maximum is no sum";
@@ -57,7 +65,7 @@ static void set_part(tn_shader *shader, const tn_sum *sum, const part *p, int fi
         shader->values[p->first_run].i[i] = rest % sum->runs[i];
     shader->values[p->run_count].i[0] = end - first;
     shader->values[p->is_first].i[0] = first == 0;
-    shader->values[p->is_last].i[0] = end == run_count(sum);
+    shader->values[p->is_last].i[0] = end == tn_run_count(sum);
 }
 
 static void draw_blended(tn_shader *shader, const tn_sum *sum, int per_draw)
@@ -65,8 +73,8 @@ static void draw_blended(tn_shader *shader, const tn_sum *sum, int per_draw)
     const part p = declare_part(shader);
     tn_shader_include(shader, tn_file_sum_blended_glsl);
     tn_shader_include(shader, tn_file_sum_glsl);
-    for (int first = 0; first < run_count(sum); first += per_draw) {
-        set_part(shader, sum, &p, first, tn_min(first + per_draw, run_count(sum)));
+    for (int first = 0; first < tn_run_count(sum); first += per_draw) {
+        set_part(shader, sum, &p, first, tn_min(first + per_draw, tn_run_count(sum)));
         tn_shader_draw(shader, shader->result, first > 0);
     }
 }
@@ -74,20 +82,21 @@ static void draw_blended(tn_shader *shader, const tn_sum *sum, int per_draw)
 static void draw_through_scratch(tn_shader *shader, const tn_sum *sum, int per_draw)
 {
     tn_lowering *l = shader->lowering;
-    tn_buffer *scratch[] = {tn_add_buffer(l, shader->result->layout, TN_RGBA32F),
-                            tn_add_buffer(l, shader->result->layout, TN_RGBA32F)};
+    tn_buffer *scratch[] = {tn_add_buffer_like(l, shader->result, TN_RGBA32F),
+                            tn_add_buffer_like(l, shader->result, TN_RGBA32F)};
     const part p = declare_part(shader);
     tn_define_tile_accessor(shader, "partial", tn_add_temporary(l, scratch[0]));
     tn_buffer **partial = &shader->buffers[shader->sampler_count - 1];
     tn_define_epilogue(shader, sum->node);
     tn_shader_include(shader, tn_file_sum_scratch_glsl);
     tn_shader_include(shader, tn_file_sum_glsl);
-    for (int first = 0, draw = 0; first < run_count(sum); first += per_draw, draw++) {
-        const int end = tn_min(first + per_draw, run_count(sum));
+    for (int first = 0, draw = 0; first < tn_run_count(sum); first += per_draw, draw++) {
+        const int end = tn_min(first + per_draw, tn_run_count(sum));
         set_part(shader, sum, &p, first, end);
         /* The first draw ignores it, but must bind something other than its target. */
         *partial = draw ? scratch[(draw - 1) % 2] : shader->result;
-        tn_shader_draw(shader, end == run_count(sum) ? shader->result : scratch[draw % 2], false);
+        tn_shader_draw(shader, end == tn_run_count(sum) ? shader->result : scratch[draw % 2],
+                       false);
     }
 }
 
@@ -96,12 +105,12 @@ tn_sum_report tn_draw_sum(tn_shader *shader, const tn_sum *sum)
     const int per_draw = runs_per_draw(shader->lowering, sum);
     const char *obstacle = blend_obstacle(shader, sum);
     tn_shader_ints(shader, "runs", sum->runs, 4);
-    if (run_count(sum) <= per_draw) {
+    if (!tn_sum_is_split(shader->lowering, sum)) {
         tn_define_epilogue(shader, sum->node);
         tn_shader_include(shader, tn_file_sum_whole_glsl);
         tn_shader_include(shader, tn_file_sum_glsl);
         tn_shader_draw(shader, shader->result, false);
-        return (tn_sum_report){false, sum->products ? "the sum fits in one draw" : ""};
+        return (tn_sum_report){false, sum->products ? ONE_DRAW : ""};
     }
     if (obstacle) {
         draw_through_scratch(shader, sum, per_draw);
@@ -109,4 +118,16 @@ tn_sum_report tn_draw_sum(tn_shader *shader, const tn_sum *sum)
     }
     draw_blended(shader, sum, per_draw);
     return (tn_sum_report){true, "the sum is split, and no activation is fused"};
+}
+
+tn_sum_report tn_draw_unrolled_sum(tn_shader *shader, const tn_sum *sum)
+{
+    tn_shader_constant(shader, "RUNS_X", sum->runs[0]);
+    tn_shader_constant(shader, "RUNS_Y", sum->runs[1]);
+    tn_shader_constant(shader, "RUNS_Z", sum->runs[2]);
+    tn_shader_unroll(shader, "EACH_RUN", "r", tn_run_count(sum));
+    tn_define_epilogue(shader, sum->node);
+    tn_shader_include(shader, tn_file_sum_unrolled_glsl);
+    tn_shader_draw(shader, shader->result, false);
+    return (tn_sum_report){false, ONE_DRAW};
 }

@@ -9,10 +9,14 @@
 
 typedef struct tn_sum {
     const tn_node *node;
-    int runs[4];   /* along x, y, z and the input's slices */
-    int products;  /* in each element of the result; 0 for a pool */
-    bool additive; /* not a maximum */
+    int runs[4];         /* along x, y, z and the input's slices */
+    int products;        /* in each element of the result; 0 for a pool */
+    bool additive;       /* not a maximum */
+    bool has_activation; /* in its pass */
 } tn_sum;
+
+int tn_run_count(const tn_sum *sum);
+bool tn_sum_is_split(const tn_lowering *l, const tn_sum *sum);
 
 typedef struct tn_sum_report {
     bool blended;
@@ -21,5 +25,8 @@ typedef struct tn_sum_report {
 
 /* The shader has defined initial(p, s) and accumulate(run). This adds the rest, and draws. */
 tn_sum_report tn_draw_sum(tn_shader *shader, const tn_sum *sum);
+
+/* The same in one draw without a loop, for a sum that is not split. */
+tn_sum_report tn_draw_unrolled_sum(tn_shader *shader, const tn_sum *sum);
 
 #endif

@@ -17,32 +17,59 @@ enum {
     MAX_TENSORS = TN_MAX_SAMPLERS - 2,
 };
 
-static double pass_cost(const tn_lowering *l, const tn_layout *layout, double kernel_cost)
+/* So that a small layer still gets a tile that suits it. */
+#define MOST_SHARING_DISCOUNT 0.2
+
+int tn_most_layers(const tn_lowering *l)
+{
+    const int texel_bits = l->desc->precision == TN_PRECISION_FP16 ? 64 : 128;
+    const int most = tn_min(l->target.draw_buffers, l->target.fragment_bits / texel_bits);
+    int layers = 1;
+    while (2 * layers <= most)
+        layers *= 2;
+    return layers;
+}
+
+unsigned tn_tile_bit(int pixels, int slices)
+{
+    unsigned bit = 1;
+    for (; pixels > 1; pixels /= 2)
+        bit <<= 1;
+    for (; slices > 1; slices /= 2)
+        bit <<= 4;
+    return bit;
+}
+
+double tn_pass_cost(const tn_lowering *l, const tn_layout *layout, tn_tile_cost cost,
+                    const void *context)
 {
     double fragments = (double)tn_tile_count(layout);
-    if (fragments > (double)l->target.texture_size * l->target.texture_size)
+    if (fragments > (double)l->target.texture_size * l->target.texture_size ||
+        tn_layout_layers(layout) > tn_most_layers(l))
         return INFINITY;
     if (layout->pixel_axis != TN_NO_AXIS && layout->shape.dims[layout->pixel_axis] >= WIDE)
         fragments *= (double)layout->shape.dims[layout->pixel_axis] / layout->tile_pixels /
                      tn_tiles_along(layout, layout->pixel_axis);
     return fmax(fragments, l->target.fill_fragments) *
-           (kernel_cost + FRAGMENT_COST + STORE_COST * tn_layout_layers(layout));
+           (cost(context, layout->tile_pixels, layout->tile_slices) + FRAGMENT_COST +
+            STORE_COST * tn_layout_layers(layout));
 }
 
-void tn_choose_tile(const tn_lowering *l, tn_layout *layout, tn_tile_cost cost, const void *context)
+void tn_choose_tile(const tn_lowering *l, tn_layout *layout, tn_tile_cost cost, const void *context,
+                    unsigned compiled)
 {
-    const int texel_bits = l->desc->precision == TN_PRECISION_FP16 ? 64 : 128;
-    const int layers = tn_min(l->target.draw_buffers, l->target.fragment_bits / texel_bits);
-    const int most_pixels = layout->pixel_axis == TN_NO_AXIS ? 1 : layers;
-    const int most_slices = layout->lane_axis == TN_NO_AXIS ? 1 : layers;
+    const int most_pixels = layout->pixel_axis == TN_NO_AXIS ? 1 : TN_MAX_DRAW_BUFFERS;
+    const int most_slices = layout->lane_axis == TN_NO_AXIS ? 1 : TN_MAX_DRAW_BUFFERS;
     double least = INFINITY;
+    layout->tile_pixels = layout->tile_slices = 1;
     tn_layout trial = *layout;
     for (trial.tile_slices = 1; trial.tile_slices <= most_slices; trial.tile_slices *= 2)
         for (trial.tile_pixels = 1;
-             trial.tile_pixels <= most_pixels && tn_layout_layers(&trial) <= layers;
+             trial.tile_pixels <= most_pixels && tn_layout_layers(&trial) <= TN_MAX_DRAW_BUFFERS;
              trial.tile_pixels *= 2) {
-            const double total =
-                pass_cost(l, &trial, cost(context, trial.tile_pixels, trial.tile_slices));
+            double total = tn_pass_cost(l, &trial, cost, context);
+            if (compiled & tn_tile_bit(trial.tile_pixels, trial.tile_slices))
+                total -= fmin(TN_PROGRAM_COST, total * MOST_SHARING_DISCOUNT);
             if (total < least) {
                 least = total;
                 *layout = trial;
@@ -62,7 +89,7 @@ tn_layout tn_plain_layout(const tn_lowering *l, const tn_shape *shape, int lane_
     while (pixel_axis >= 0 && (pixel_axis == lane_axis || shape->dims[pixel_axis] == 1))
         pixel_axis--;
     tn_layout layout = tn_tiled_layout(shape, lane_axis, pixel_axis);
-    tn_choose_tile(l, &layout, plain_cost, NULL);
+    tn_choose_tile(l, &layout, plain_cost, NULL, 0);
     return layout;
 }
 

@@ -8,9 +8,20 @@
 /* What a kernel's fragment costs for a tile of that size, apart from finding and writing it. */
 typedef double (*tn_tile_cost)(const void *context, int pixels, int slices);
 
-/* Sets the layout's tile to the cheapest that the target allows. */
-void tn_choose_tile(const tn_lowering *l, tn_layout *layout, tn_tile_cost cost,
+/* Of compiling one more program, spread over a few hundred runs. */
+#define TN_PROGRAM_COST 200000
+
+int tn_most_layers(const tn_lowering *l);
+unsigned tn_tile_bit(int pixels, int slices);
+
+/* Infinite if the target does not allow the layout. */
+double tn_pass_cost(const tn_lowering *l, const tn_layout *layout, tn_tile_cost cost,
                     const void *context);
+
+/* Sets the layout's tile to the cheapest. One whose bit is in `compiled` may need no new program.
+ */
+void tn_choose_tile(const tn_lowering *l, tn_layout *layout, tn_tile_cost cost, const void *context,
+                    unsigned compiled);
 
 /* Finds, for each node, the lane axis that its readers would like. */
 void tn_collect_wishes(tn_lowering *l);

@@ -1,14 +1,9 @@
-/* The kernels that slide a window: convolution, depthwise convolution and pooling. A matrix product
- * is the convolution of a row of pixels with a window of one.
- *
- * A fragment keeps a whole tile of sums in registers. In each run it loads one row of the input
- * once, and uses it for all the pixels of the tile and for up to MAX_TAPS taps along x. */
+#include "lower/window.h"
+
 #include "ir/evaluate.h"
 #include "kernels.h"
 #include "lower/accessor.h"
-#include "lower/pass.h"
 #include "lower/storage.h"
-#include "lower/sum.h"
 #include "lower/tiling.h"
 
 #include <math.h>
@@ -17,28 +12,14 @@ enum {
     MAX_TAPS = 7
 };
 
-#define MULTIPLY_ADD_COST 0.15 /* of a vec4, in fetches */
-
-typedef struct window {
-    const tn_node *node, *x, *weights; /* a pool has no weights */
-    bool dense;                        /* each output channel sums over input channels */
-    bool is_matmul;
-    int channel_axis, spatial_rank;
-    tn_window_axis axes[TN_MAX_SPATIAL_RANK]; /* x, y, z */
-    int depth;                                /* input channels in each sum */
-    int group_outputs;                        /* output channels that read the same ones */
-    int taps;                                 /* along x in one run */
-    tn_sum sum;
-} window;
-
-static int spatial_axis(const window *w, int i)
+int tn_sliding_axis(const tn_sliding *w, int i)
 {
     return w->node->shape.rank - 1 - w->is_matmul - i;
 }
 
-static window describe(const tn_node *node)
+tn_sliding tn_describe_sliding(const tn_node *node)
 {
-    window w = {.node = node, .x = node->inputs[0], .is_matmul = node->op == TN_OP_MATMUL};
+    tn_sliding w = {.node = node, .x = node->inputs[0], .is_matmul = node->op == TN_OP_MATMUL};
     const bool is_pool = node->op == TN_OP_POOL;
     const tn_window *given = is_pool ? &node->pool.window : &node->conv.window;
     w.weights = is_pool ? NULL : node->inputs[1];
@@ -52,6 +33,7 @@ static window describe(const tn_node *node)
 
     w.sum = (tn_sum){.node = node,
                      .products = is_pool ? 0 : w.depth,
+                     .has_activation = node->step_count > 0,
                      .additive = !is_pool || node->pool.kind == TN_REDUCE_SUM};
     for (int i = 0; i < TN_MAX_SPATIAL_RANK; i++) {
         const bool slides = !w.is_matmul && i < w.spatial_rank;
@@ -66,47 +48,30 @@ static window describe(const tn_node *node)
     return w;
 }
 
-/* A row holds either every input from the first that a run needs to the last, or, if that is more,
- * one for each pixel and tap. */
-static int contiguous_length(const window *w, int pixels)
+int tn_contiguous_length(const tn_sliding *w, int pixels)
 {
     return (pixels - 1) * w->axes[0].stride + (w->taps - 1) * w->axes[0].dilation + 1;
 }
 
-static int row_length(const window *w, int pixels)
+int tn_row_length(const tn_sliding *w, int pixels)
 {
-    return tn_min(contiguous_length(w, pixels), pixels * w->taps);
+    return tn_min(tn_contiguous_length(w, pixels), pixels * w->taps);
 }
 
-static int input_lanes(const window *w)
+int tn_input_lanes(const tn_sliding *w)
 {
     return w->dense ? tn_min(tn_max(w->depth, 1), 4) : 1;
 }
 
-static double tile_cost(const void *context, int pixels, int slices)
-{
-    const window *w = context;
-    const bool spans_groups =
-        w->depth != w->x->shape.dims[w->channel_axis] && w->group_outputs % (4 * slices) != 0;
-    if (slices > 1 && (!w->dense || spans_groups))
-        return INFINITY;
-    const int weights = w->taps * slices * input_lanes(w);
-    const double run =
-        row_length(w, pixels) + (w->weights ? weights : 0) + MULTIPLY_ADD_COST * weights * pixels;
-    return run * w->sum.runs[0] * w->sum.runs[1] * w->sum.runs[2] * w->sum.runs[3] +
-           slices * (w->weights != NULL);
-}
-
 /* How often the pass reads each element of its input. */
-static double input_reads(const window *w, const tn_layout *layout)
+static double input_reads(const tn_sliding *w, const tn_layout *layout)
 {
-    const double rows = (double)tn_tile_count(layout) * w->sum.runs[0] * w->sum.runs[1] *
-                        w->sum.runs[2] * w->sum.runs[3];
-    return rows * row_length(w, layout->tile_pixels) * input_lanes(w) * (w->dense ? 1 : 4) /
+    const double rows = (double)tn_tile_count(layout) * tn_run_count(&w->sum);
+    return rows * tn_row_length(w, layout->tile_pixels) * tn_input_lanes(w) * (w->dense ? 1 : 4) /
            tn_max(tn_count(w->x), 1);
 }
 
-static tn_index run_coordinate(const window *w, tn_algebra *algebra, int i)
+static tn_index run_coordinate(const tn_sliding *w, tn_algebra *algebra, int i)
 {
     static const char *const NAMES[] = {"run.x", "run.y", "run.z", "run.w"};
     return tn_index_variable(algebra, NAMES[i], w->sum.runs[i]);
@@ -118,7 +83,8 @@ static tn_index tile_start(tn_algebra *algebra, tn_index at, int span)
     return tn_index_affine(algebra, tn_index_divide(algebra, at, span), span, 0);
 }
 
-static tn_index input_channel(const window *w, tn_algebra *algebra, tn_index output, int tile_span)
+static tn_index input_channel(const tn_sliding *w, tn_algebra *algebra, tn_index output,
+                              int tile_span)
 {
     if (!w->dense)
         return tn_index_divide(algebra, output, w->group_outputs);
@@ -131,25 +97,25 @@ static tn_index input_channel(const window *w, tn_algebra *algebra, tn_index out
     return tn_index_scale_add(algebra, group, w->depth, channel);
 }
 
-static void define_source(tn_shader *shader, const window *w)
+static void define_source(tn_shader *shader, const tn_sliding *w)
 {
     const tn_layout *layout = &shader->result->layout;
     tn_accessor *a = tn_accessor_begin(shader, "source", "ivec4 run, int offset", w->x);
     tn_algebra *algebra = &a->algebra;
     for (int i = 0; i < w->spatial_rank; i++) {
         const tn_window_axis *axis = &w->axes[i];
-        tn_index *at = &a->at[spatial_axis(w, i)];
+        tn_index *at = &a->at[tn_sliding_axis(w, i)];
         tn_index tap =
             tn_index_affine(algebra, run_coordinate(w, algebra, i),
                             (int64_t)(i ? 1 : w->taps) * axis->dilation, -axis->pad_before);
         if (i == 0) {
-            const int length = contiguous_length(w, layout->tile_pixels);
+            const int length = tn_contiguous_length(w, layout->tile_pixels);
             tap = tn_index_scale_add(algebra, tn_index_variable(algebra, "offset", length), 1, tap);
             *at = tile_start(algebra, *at, layout->tile_pixels);
         }
         *at = tn_index_scale_add(algebra, *at, axis->stride, tap);
         a->guarded_axes |= (unsigned)(axis->pad_before > 0 || axis->pad_after > 0)
-                           << spatial_axis(w, i);
+                           << tn_sliding_axis(w, i);
     }
     a->at[w->channel_axis] =
         input_channel(w, algebra, a->at[w->channel_axis], 4 * layout->tile_slices);
@@ -160,37 +126,38 @@ static void define_source(tn_shader *shader, const window *w)
     tn_accessor_define(shader, a);
 }
 
-static int weight_output_axis(const window *w)
+static int weight_output_axis(const tn_sliding *w)
 {
     return w->is_matmul ? w->channel_axis : 0;
 }
 
-static int weight_input_axis(const window *w)
+static int weight_input_axis(const tn_sliding *w)
 {
     return w->is_matmul ? w->channel_axis - 1 : 1;
 }
 
 /* All the weights of a tap lie at one place, in a layer each, so they share their address. */
-static tn_buffer *store_weights(tn_shader *shader, const window *w)
+static tn_buffer *store_weights(tn_shader *shader, const tn_sliding *w)
 {
     tn_layout layout =
         tn_tiled_layout(&w->weights->shape, weight_output_axis(w), weight_input_axis(w));
     layout.tile_slices = shader->result->layout.tile_slices;
-    layout.tile_pixels = input_lanes(w) == 3 ? 4 : input_lanes(w);
+    layout.tile_pixels = tn_input_lanes(w) == 3 ? 4 : tn_input_lanes(w);
     return tn_store_constant(shader->lowering, w->weights, layout,
                              tn_format_for(shader->lowering, w->node));
 }
 
-static void define_weights(tn_shader *shader, const window *w)
+static void define_weights(tn_shader *shader, const tn_sliding *w)
 {
     tn_accessor *a =
         tn_accessor_begin(shader, "weights", "ivec4 run, int k, int c, int s", w->weights);
     tn_algebra *algebra = &a->algebra;
     a->at[weight_output_axis(w)] = a->at[w->channel_axis];
-    a->at[weight_input_axis(w)] = tn_index_scale_add(
-        algebra, run_coordinate(w, algebra, 3), 4, tn_index_variable(algebra, "c", input_lanes(w)));
-    for (int i = 0; i < w->spatial_rank && !w->is_matmul; i++)
-        a->at[spatial_axis(w, i)] =
+    a->at[weight_input_axis(w)] =
+        tn_index_scale_add(algebra, run_coordinate(w, algebra, 3), 4,
+                           tn_index_variable(algebra, "c", tn_input_lanes(w)));
+    for (int i = 0; i < w->spatial_rank - w->weights_per_plane && !w->is_matmul; i++)
+        a->at[tn_sliding_axis(w, i)] =
             i ? run_coordinate(w, algebra, i)
               : tn_index_scale_add(algebra, run_coordinate(w, algebra, 0), w->taps,
                                    tn_index_variable(algebra, "k", w->taps));
@@ -201,7 +168,41 @@ static void define_weights(tn_shader *shader, const window *w)
     tn_accessor_define(shader, a);
 }
 
-static void define_bias(tn_shader *shader, const window *w)
+/* The weight that a run, tap and lane of the input have for one output; 0 past either end. */
+static double weight_value(const tn_sliding *w, int run, int tap, int lane, int output)
+{
+    const int runs_per_slice = tn_run_count(&w->sum) / w->sum.runs[3];
+    const int channel = run / runs_per_slice * 4 + lane, area = runs_per_slice * w->taps;
+    if (channel >= w->depth || output >= w->group_outputs)
+        return 0;
+    if (w->is_matmul)
+        return w->weights->values[channel * w->group_outputs + output];
+    return w->weights
+        ->values[(output * w->depth + channel) * area + run % runs_per_slice * w->taps + tap];
+}
+
+static void define_literal_weights(tn_shader *shader, const tn_sliding *w)
+{
+    const int slices = shader->result->layout.tile_slices, lanes = tn_input_lanes(w);
+    const int count = tn_run_count(&w->sum) * w->taps * lanes * slices;
+    tn_text *code = &shader->code;
+    tn_shader_constant(shader, "LANES", lanes);
+    tn_text_add(code, "\nconst vec4 WEIGHTS[%d] = vec4[](", count);
+    for (int i = 0; i < count; i++) {
+        const int lane = i / slices % lanes, tap = i / slices / lanes;
+        tn_text_add(code, "%s\n    vec4(", i ? "," : "");
+        for (int j = 0; j < 4; j++) {
+            const double weight =
+                weight_value(w, tap / w->taps, tap % w->taps, lane, i % slices * 4 + j);
+            tn_text_add(code, "%s%s", tn_float_string(shader->job, (float)weight),
+                        j < 3 ? ", " : ")");
+        }
+    }
+    tn_text_add(code, ");\n");
+    tn_shader_include(shader, tn_file_literal_weights_glsl);
+}
+
+void tn_define_bias(tn_shader *shader, const tn_sliding *w)
 {
     tn_accessor *a = tn_accessor_begin(shader, "initial", TN_TILE_PARAMETERS, w->node->inputs[2]);
     tn_index own[TN_MAX_RANK];
@@ -210,57 +211,70 @@ static void define_bias(tn_shader *shader, const window *w)
     tn_accessor_define(shader, a);
 }
 
-static void declare_row(tn_shader *shader, const window *w)
+static void declare_row(tn_shader *shader, const tn_sliding *w)
 {
-    const int pixels = shader->result->layout.tile_pixels, length = row_length(w, pixels);
+    const int pixels = shader->result->layout.tile_pixels, length = tn_row_length(w, pixels);
     tn_shader_constant(shader, "TAPS", w->taps);
     tn_shader_constant(shader, "STRIDE", w->axes[0].stride);
     tn_shader_constant(shader, "DILATION", w->axes[0].dilation);
     tn_shader_constant(shader, "ROW_LENGTH", length);
-    tn_shader_flag(shader, "ROW_IS_CONTIGUOUS", length == contiguous_length(w, pixels));
+    tn_shader_flag(shader, "ROW_IS_CONTIGUOUS", length == tn_contiguous_length(w, pixels));
     tn_shader_unroll(shader, "EACH_SLOT", "i", length);
     tn_shader_unroll(shader, "EACH_TAP", "k", w->taps);
     if (w->dense)
-        tn_shader_unroll(shader, "EACH_LANE", "c", input_lanes(w));
+        tn_shader_unroll(shader, "EACH_LANE", "c", tn_input_lanes(w));
 }
 
-static tn_layout prepare(tn_lowering *l, const window *w)
+tn_layout tn_sliding_layout(const tn_sliding *w, const tn_variant *variant)
 {
-    tn_layout layout = tn_tiled_layout(&w->node->shape, w->channel_axis, spatial_axis(w, 0));
-    tn_choose_tile(l, &layout, tile_cost, w);
-    tn_prepare_operand(l, w->x, w->channel_axis, input_reads(w, &layout));
-    if (w->weights && tn_count(w->weights)) {
-        const double uses = (double)tn_count(w->node) * w->sum.products / tn_count(w->weights);
-        tn_prepare_operand(l, w->weights, weight_output_axis(w), uses / layout.tile_pixels);
-    }
+    tn_layout layout = tn_tiled_layout(&w->node->shape, w->channel_axis, tn_sliding_axis(w, 0));
+    layout.tile_pixels = tn_max(variant->pixels, 1);
+    layout.tile_slices = tn_max(variant->slices, 1);
     return layout;
 }
 
-void tn_lower_window(tn_lowering *l, const tn_node *node)
+static void prepare_operands(tn_lowering *l, const tn_sliding *w, const tn_layout *layout)
 {
-    const window w = describe(node);
-    tn_shader *shader =
-        tn_shader_begin(l, tn_add_buffer(l, prepare(l, &w), tn_format_for(l, node)));
-    declare_row(shader, &w);
-    define_source(shader, &w);
-    if (w.weights) {
-        define_weights(shader, &w);
-        define_bias(shader, &w);
-    } else {
-        tn_text_add(&shader->code, "\n#define combine %s\n#define initial(p, s) vec4(%s)\n",
-                    tn_shader_operator(shader, w.sum.additive ? TN_ADD : TN_MAXIMUM),
-                    tn_shader_number(shader, "identity", tn_reduction_identity(node->pool.kind)));
+    tn_prepare_operand(l, w->x, w->channel_axis, input_reads(w, layout));
+    if (w->weights && tn_count(w->weights)) {
+        const double uses = (double)tn_count(w->node) * w->sum.products / tn_count(w->weights);
+        tn_prepare_operand(l, w->weights, weight_output_axis(w), uses / layout->tile_pixels);
     }
-    tn_shader_include(shader, tn_file_window_glsl);
-    tn_shader_include(shader, w.dense     ? tn_file_conv_glsl
-                              : w.weights ? tn_file_depthwise_glsl
-                                          : tn_file_pool_glsl);
-    const tn_sum_report report = tn_draw_sum(shader, &w.sum);
+}
 
-    const char *kernel = w.weights && !w.dense ? "depthwise" : tn_op_name(node->op);
-    tn_pass_info *pass = tn_end_kernel_pass(l, kernel, node, shader->result);
-    pass->blend = report.blended;
-    pass->blend_reason = report.reason;
-    pass->macs = (uint64_t)tn_count(node) * w.sum.products /
-                 (node->op == TN_OP_CONV ? node->conv.widening : 1);
+static void define_pool_arithmetic(tn_shader *shader, const tn_sliding *w)
+{
+    const char *identity =
+        tn_shader_number(shader, "identity", tn_reduction_identity(w->node->pool.kind));
+    tn_text_add(&shader->code, "\n#define combine %s\n#define initial(p, s) vec4(%s)\n",
+                tn_shader_operator(shader, w->sum.additive ? TN_ADD : TN_MAXIMUM), identity);
+}
+
+tn_buffer *tn_draw_sliding(tn_lowering *l, const tn_sliding *w, const tn_variant *variant,
+                           tn_sum_report *report)
+{
+    const tn_layout layout = tn_sliding_layout(w, variant);
+    prepare_operands(l, w, &layout);
+    tn_buffer *result = tn_add_buffer(l, layout, tn_format_for(l, w->node));
+    if (variant->interleaved)
+        tn_interleave_slices(&result->layout);
+    tn_shader *shader = tn_shader_begin(l, result);
+    shader->sampled = variant->sampled;
+    declare_row(shader, w);
+    define_source(shader, w);
+    if (variant->literal_weights)
+        define_literal_weights(shader, w);
+    else if (w->weights)
+        define_weights(shader, w);
+    if (w->weights)
+        tn_define_bias(shader, w);
+    else
+        define_pool_arithmetic(shader, w);
+    tn_shader_include(shader, tn_file_window_glsl);
+    tn_shader_include(shader, w->dense     ? tn_file_conv_glsl
+                              : w->weights ? tn_file_depthwise_glsl
+                                           : tn_file_pool_glsl);
+    *report = variant->literal_weights ? tn_draw_unrolled_sum(shader, &w->sum)
+                                       : tn_draw_sum(shader, &w->sum);
+    return result;
 }

@@ -20,6 +20,6 @@ typedef struct command {
 } command;
 
 extern const command RUN_COMMAND, INSPECT_COMMAND, VERIFY_COMMAND, BENCH_COMMAND, EMIT_COMMAND,
-    DEVICES_COMMAND;
+    TUNE_COMMAND, DEVICES_COMMAND;
 
 #endif

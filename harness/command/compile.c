@@ -1,8 +1,11 @@
 #include "command/compile.h"
 
+#include "files/read.h"
 #include "report/text.h"
+#include "texelnet/tuning.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define FIELD(name) offsetof(compile_options, name)
 
@@ -17,7 +20,8 @@ const option COMPILE_OPTIONS[] = {
      "Of stored tensors and weights. Default: fp32."},
     {"--limits", NULL, OPTION_CHOICE, FIELD(limits), "device|minimum",
      "minimum uses only what OpenGL ES 3.0 guarantees, and float targets."},
-    {"--tuning", NULL, OPTION_TEXT, FIELD(tuning), "FILE", "Not supported yet."},
+    {"--tuning", NULL, OPTION_TEXT, FIELD(tuning), "FILE",
+     "The variants that `texelnet tune` found for this model and device."},
     {"--device", NULL, OPTION_WHOLE, FIELD(device), "N",
      "A number from `texelnet devices`. Default: the first that works."},
     {"--api", NULL, OPTION_CHOICE, FIELD(api), "gles|gl",
@@ -51,8 +55,8 @@ void gpu_close(gpu *opened)
         headless_destroy(opened->context);
 }
 
-tn_compile_desc compile_desc_create(const workload *work, const compile_options *options,
-                                    const tn_device *device)
+static tn_compile_desc describe(const workload *work, const compile_options *options,
+                                const tn_device *device)
 {
     tn_compile_desc desc = {.inputs = work->examples,
                             .blend = options->blend,
@@ -74,15 +78,64 @@ tn_compile_desc compile_desc_create(const workload *work, const compile_options 
     return desc;
 }
 
+/* A tuning for another model or device is reported, and left out. */
+static tn_status load_tuning(const char *path, const tn_model *model, const tn_device *device,
+                             const tn_tuning **result, tn_error *error)
+{
+    uint8_t *text = NULL;
+    size_t size = 0;
+    tn_tuning *tuning = NULL;
+    tn_status status = read_file(path, &text, &size, error);
+    if (status == TN_OK)
+        status = tn_tuning_load(text, size, &tuning, error);
+    free(text);
+    if (status != TN_OK)
+        return status;
+    const char *renderer = tn_tuning_get_info(tuning)->renderer;
+    if (!tn_tuning_is_for(tuning, model))
+        print_message("warning: %s is for another model, and is not applied", path);
+    else if (device && strcmp(renderer, tn_device_get_info(device)->renderer) != 0)
+        print_message("warning: %s is for another device, %s, and is not applied", path, renderer);
+    else
+        *result = tuning;
+    if (!*result)
+        tn_tuning_destroy(tuning);
+    return TN_OK;
+}
+
+tn_status compile_desc_create(const workload *work, const compile_options *options,
+                              const tn_device *device, tn_compile_desc *desc, tn_error *error)
+{
+    *desc = describe(work, options, device);
+    return options->tuning ? load_tuning(options->tuning, work->model, device, &desc->tuning, error)
+                           : TN_OK;
+}
+
+tn_status compile_desc_with_data(workload *work, const input_options *inputs,
+                                 const compile_options *options, const tn_device *device,
+                                 tn_compile_desc *desc, tn_error *error)
+{
+    /* A first compilation settles the shapes, and finds an input that must not be random. */
+    tn_plan *plan = NULL;
+    tn_status status = compile_desc_create(work, options, device, desc, error);
+    if (status == TN_OK)
+        status = compile_check(work, error);
+    if (status == TN_OK)
+        status = tn_compile(work->model, desc, &plan, error);
+    if (status == TN_OK)
+        workload_randomize(work, plan, inputs);
+    tn_plan_destroy(plan);
+    return status;
+}
+
 void compile_desc_free(tn_compile_desc *desc)
 {
+    tn_tuning_destroy((tn_tuning *)desc->tuning);
     free((char *)desc->no_fuse_pattern);
 }
 
-tn_status compile_check(const workload *work, const compile_options *options, tn_error *error)
+tn_status compile_check(const workload *work, tn_error *error)
 {
-    if (options->tuning)
-        return FAIL(error, TN_ERROR_UNSUPPORTED, "--tuning is not supported yet");
     for (int i = 0; i < work->input_count; i++) {
         const tn_shape *shape = &work->inputs[i].shape;
         bool open = shape->rank < 0;
@@ -99,11 +152,13 @@ tn_status compile_check(const workload *work, const compile_options *options, tn
 tn_status compile_workload(const workload *work, const compile_options *options,
                            const tn_device *device, tn_plan **plan, tn_error *error)
 {
-    tn_status status = compile_check(work, options, error);
+    tn_status status = compile_check(work, error);
     if (status != TN_OK)
         return status;
-    tn_compile_desc desc = compile_desc_create(work, options, device);
-    status = tn_compile(work->model, &desc, plan, error);
+    tn_compile_desc desc;
+    status = compile_desc_create(work, options, device, &desc, error);
+    if (status == TN_OK)
+        status = tn_compile(work->model, &desc, plan, error);
     compile_desc_free(&desc);
     return status;
 }

@@ -39,13 +39,18 @@ typedef struct gpu {
 tn_status gpu_open(gpu *opened, int index, headless_api api, tn_error *error);
 void gpu_close(gpu *opened);
 
-/* Without a device, the target is what OpenGL ES 3.0 guarantees. */
-tn_compile_desc compile_desc_create(const workload *work, const compile_options *options,
-                                    const tn_device *device);
+/* Without a device, the target is what OpenGL ES 3.0 guarantees. Free it even if this fails. */
+tn_status compile_desc_create(const workload *work, const compile_options *options,
+                              const tn_device *device, tn_compile_desc *desc, tn_error *error);
+
+/* The same for verifying and tuning, which need data: an input without a file gets random data. */
+tn_status compile_desc_with_data(workload *work, const input_options *inputs,
+                                 const compile_options *options, const tn_device *device,
+                                 tn_compile_desc *desc, tn_error *error);
 void compile_desc_free(tn_compile_desc *desc);
 
-/* Refuses the options that cannot be met, and an input whose size is still open. */
-tn_status compile_check(const workload *work, const compile_options *options, tn_error *error);
+/* Refuses an input whose size is still open. */
+tn_status compile_check(const workload *work, tn_error *error);
 
 /* Checks, describes and compiles. `device` may be NULL. */
 tn_status compile_workload(const workload *work, const compile_options *options,

@@ -100,7 +100,8 @@ static tn_status write_file(void *user, const char *name, const void *data, size
 static tn_status emit(const workload *work, const tn_device *device, tn_error *error)
 {
     int file_count = 0;
-    tn_compile_desc compile = compile_desc_create(work, &options.compile, device);
+    tn_compile_desc compile;
+    tn_status status = compile_desc_create(work, &options.compile, device, &compile, error);
     apply_device_options(&compile.target, &options.device);
     const tn_emit_desc desc = {.format = options.target,
                                .compile = &compile,
@@ -108,7 +109,8 @@ static tn_status emit(const workload *work, const tn_device *device, tn_error *e
                                .encoding = encoding_of(&work->format),
                                .write = write_file,
                                .user = &file_count};
-    const tn_status status = tn_emit(work->model, &desc, error);
+    if (status == TN_OK)
+        status = tn_emit(work->model, &desc, error);
     compile_desc_free(&compile);
     if (status == TN_OK)
         print_message("wrote %d file%s to %s", file_count, file_count == 1 ? "" : "s",
@@ -120,7 +122,7 @@ static tn_status emit(const workload *work, const tn_device *device, tn_error *e
 static tn_status check(const workload *work, tn_error *error)
 {
     const bool needs_size = options.target == TN_EMIT_GLSL || options.target == TN_EMIT_PLAN;
-    return compile_check(needs_size ? work : &(workload){0}, &options.compile, error);
+    return needs_size ? compile_check(work, error) : TN_OK;
 }
 
 static tn_status execute(const text_list *models, tn_error *error)

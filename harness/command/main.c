@@ -6,8 +6,8 @@
 #include <string.h>
 
 static const command *const COMMANDS[] = {
-    &RUN_COMMAND,   &INSPECT_COMMAND, &VERIFY_COMMAND,
-    &BENCH_COMMAND, &EMIT_COMMAND,    &DEVICES_COMMAND,
+    &RUN_COMMAND,  &INSPECT_COMMAND, &VERIFY_COMMAND,  &BENCH_COMMAND,
+    &EMIT_COMMAND, &TUNE_COMMAND,    &DEVICES_COMMAND,
 };
 
 static void print_overview(FILE *file)
@@ -79,8 +79,6 @@ static tn_status dispatch(char **arguments, tn_error *error)
     for (int i = 0; i < COUNT_OF(COMMANDS); i++)
         if (strcmp(name, COMMANDS[i]->name) == 0)
             return start(COMMANDS[i], arguments + help + 1, help, error);
-    if (strcmp(name, "tune") == 0)
-        return FAIL(error, TN_ERROR_UNSUPPORTED, "tuning is not supported yet");
     return FAIL(error, TN_ERROR_USAGE, "unknown command '%s'; `texelnet --help` lists them", name);
 }
 

@@ -44,17 +44,12 @@ static tn_status report(const tn_verification *verification, tn_error *error)
 
 static tn_status verify_on_device(workload *work, tn_device *device, tn_error *error)
 {
-    /* A first compilation settles the shapes, and finds an input that must not be random. */
-    tn_plan *plan = NULL;
-    tn_status status = compile_workload(work, &options.compile, device, &plan, error);
-    if (status != TN_OK)
-        return status;
-    workload_randomize(work, plan, &options.inputs);
-    tn_plan_destroy(plan);
-
-    tn_compile_desc desc = compile_desc_create(work, &options.compile, device);
+    tn_compile_desc desc;
     tn_verification *verification = NULL;
-    status = tn_verify(device, work->model, &desc, &verification, error);
+    tn_status status =
+        compile_desc_with_data(work, &options.inputs, &options.compile, device, &desc, error);
+    if (status == TN_OK)
+        status = tn_verify(device, work->model, &desc, &verification, error);
     if (status == TN_OK) {
         print_line(stdout, "%s on %s", work->path, tn_device_get_info(device)->renderer);
         putchar('\n');

@@ -89,8 +89,6 @@ class Statuses(CommandTest):
             self.refused(3, "", command, "cut.onnx")
 
     def test_unsupported(self):
-        self.refused(4, "tuning", "tune", "model.onnx", "-o", "tuning.txt")
-        self.refused(4, "--tuning", "inspect", "model.onnx", "--tuning", "tuning.txt", "--json", "plan.json")
         self.model([node("Det", ["x"], "a"), node("NonZero", ["a"], "y")], [port("x", [2, 3])],
                    [port("y", None, np.int64)])
         self.refused(4, "Det.*NonZero", "run", "model.onnx", "-i", "x.npy", "-o", "out")

@@ -243,6 +243,10 @@ static tn_compile_desc options_for(unsigned seed)
                             .blend = sketch_int(&s, 0, TN_BLEND_OFF)};
     if (!sketch_int(&s, 0, 3))
         desc.target.loop_budget = sketch_int(&s, 3, 9);
+    static const char *const VARIANTS[] = {"algorithm=winograd order=rows", "weights=literal",
+                                           "tile=2x2 order=rows fetch=sampled"};
+    if (sketch_int(&s, 0, 1))
+        desc.tuning = tuning_for_all(VARIANTS[sketch_int(&s, 0, TN_COUNT_OF(VARIANTS) - 1)]);
     return desc;
 }
 
@@ -262,6 +266,7 @@ static void check_seeds(bool no_fuse)
         failures += o.first_wrong_pass >= 0;
         judged += o.judged_passes;
         outcome_free(&o);
+        tn_tuning_destroy((tn_tuning *)desc.tuning);
     }
     assert_int_equal(failures, 0);
     assert_true(judged >= 2 * (int)(end - first));

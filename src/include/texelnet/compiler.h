@@ -42,6 +42,8 @@ typedef enum tn_precision {
     TN_PRECISION_FP16, /* of stored tensors and weights; sums stay 32-bit */
 } tn_precision;
 
+typedef struct tn_tuning tn_tuning; /* see texelnet/tuning.h */
+
 typedef void (*tn_text_fn)(void *user, const char *text);
 
 typedef struct tn_compile_desc {
@@ -56,7 +58,8 @@ typedef struct tn_compile_desc {
     /* The same for chosen nodes: comma-separated names or operator types, in which `*` stands for
      * any text. A pattern that matches no node is a usage error. */
     const char *no_fuse_pattern;
-    tn_text_fn dump_ir; /* is given the IR as imported, then as rewritten */
+    const tn_tuning *tuning; /* NULL for the defaults */
+    tn_text_fn dump_ir;      /* is given the IR as imported, then as rewritten */
     void *user;
     uint64_t reserved[8];
 } tn_compile_desc;

@@ -1,0 +1,143 @@
+/* Chooses how a convolution, matrix product or pool is computed: as a tuning says, where the layer
+ * and the target allow that, and otherwise by the cost model. */
+#include "lower/pass.h"
+#include "lower/storage.h"
+#include "lower/tiling.h"
+#include "lower/winograd.h"
+
+#include <math.h>
+
+#define MULTIPLY_ADD_COST 0.15 /* of a vec4, in fetches */
+#define WINOGRAD_SHARE 0.8     /* of the direct cost, under which its memory is well spent */
+
+enum {
+    /* llvmpipe takes about a quarter of a millisecond to compile each. */
+    MAX_LITERAL_WEIGHTS = 4096,
+    CACHE_BYTES = 2 << 20,
+};
+
+static bool is_grouped(const tn_sliding *w)
+{
+    return w->depth != w->x->shape.dims[w->channel_axis];
+}
+
+static double fragment_cost(const void *context, int pixels, int slices)
+{
+    const tn_sliding *w = context;
+    if (slices > 1 && (!w->dense || (is_grouped(w) && w->group_outputs % (4 * slices))))
+        return INFINITY;
+    const int weights = w->taps * slices * tn_input_lanes(w);
+    const double run = tn_row_length(w, pixels) + (w->weights ? weights : 0) +
+                       MULTIPLY_ADD_COST * weights * pixels;
+    return run * tn_run_count(&w->sum) + (w->weights ? slices : 0);
+}
+
+/* Literal weights are the same in every fragment, so one tile has to span all the channels. */
+static double literal_cost(const void *context, int pixels, int slices)
+{
+    const tn_sliding *w = context;
+    if (4 * slices < w->group_outputs)
+        return INFINITY;
+    return fragment_cost(w, pixels, slices) -
+           (double)w->taps * slices * tn_input_lanes(w) * tn_run_count(&w->sum);
+}
+
+static bool allows_literal_weights(const tn_lowering *l, const tn_sliding *w)
+{
+    if (!w->dense || is_grouped(w) || w->weights->op != TN_OP_CONSTANT ||
+        tn_count(w->weights) != w->group_outputs * w->sum.products ||
+        tn_count(w->weights) > MAX_LITERAL_WEIGHTS || 4 * tn_most_layers(l) < w->group_outputs ||
+        tn_sum_is_split(l, &w->sum))
+        return false;
+    for (int i = 0; i < tn_count(w->weights); i++)
+        if (!isfinite((float)w->weights->values[i]))
+            return false;
+    return true;
+}
+
+/* The tiles that earlier layers of this kind have, whose programs this one may share. */
+static unsigned *tiles_in_use(tn_lowering *l, const tn_sliding *w)
+{
+    return &l->tiles_in_use[w->dense][w->taps > 1];
+}
+
+/* Keeps the variant's tile if it is possible, and otherwise sets the cheapest. Gives its cost. */
+static double settle_tile(tn_lowering *l, const tn_sliding *w, tn_variant *variant)
+{
+    const tn_tile_cost cost = variant->literal_weights ? literal_cost : fragment_cost;
+    tn_layout layout = tn_sliding_layout(w, variant);
+    if (!variant->pixels || isinf(tn_pass_cost(l, &layout, cost, w)))
+        tn_choose_tile(l, &layout, cost, w, *tiles_in_use(l, w));
+    variant->pixels = layout.tile_pixels;
+    variant->slices = layout.tile_slices;
+    return tn_pass_cost(l, &layout, cost, w);
+}
+
+/* Winograd and row order are measured on CPUs only, so a GPU gets them from a tuning. */
+static tn_variant default_variant(tn_lowering *l, const tn_sliding *w)
+{
+    const bool software = l->target.software;
+    tn_variant direct = {.sampled = software,
+                         .interleaved = software && tn_count(w->x) > CACHE_BYTES / 4};
+    if (!software || !tn_winograd_allowed(l, w))
+        return direct;
+    tn_variant winograd = direct;
+    winograd.winograd = true;
+    const tn_sliding product = tn_winograd_product(l, w);
+    const double cost = settle_tile(l, &product, &winograd) + tn_winograd_overhead(w, &product);
+    const double direct_cost = settle_tile(l, w, &direct);
+    return cost < fmin(direct_cost * WINOGRAD_SHARE, direct_cost - 2 * TN_PROGRAM_COST) ? winograd
+                                                                                        : direct;
+}
+
+static const char *layer_key(tn_job *job, const tn_sliding *w)
+{
+    tn_text key = {.job = job};
+    tn_text_add(&key, "%s:%s:%s", tn_op_name(w->node->op), tn_shape_string(job, &w->x->shape),
+                tn_shape_string(job, &w->node->shape));
+    if (w->node->op == TN_OP_CONV)
+        tn_text_add(&key, ":g%d", w->node->conv.groups);
+    for (int i = w->spatial_rank - 1; i >= 0 && !w->is_matmul; i--)
+        tn_text_add(&key, ":k%ds%dd%d", w->axes[i].size, w->axes[i].stride, w->axes[i].dilation);
+    return tn_text_string(&key);
+}
+
+static bool may_interleave(const tn_sliding *w, const tn_variant *variant)
+{
+    const tn_layout layout = tn_sliding_layout(w, variant);
+    return w->dense && w->spatial_rank > 1 && tn_tiles_along(&layout, layout.lane_axis) > 1 &&
+           tn_tiles_along(&layout, layout.pixel_axis) > 1;
+}
+
+static tn_buffer *draw_variant(tn_lowering *l, const tn_sliding *w, tn_variant *variant,
+                               tn_sum_report *report)
+{
+    variant->literal_weights &= allows_literal_weights(l, w);
+    variant->winograd &= !variant->literal_weights && tn_winograd_allowed(l, w);
+    const tn_sliding tiled = variant->winograd ? tn_winograd_product(l, w) : *w;
+    settle_tile(l, &tiled, variant);
+    variant->interleaved &= may_interleave(&tiled, variant);
+    *tiles_in_use(l, w) |= tn_tile_bit(variant->pixels, variant->slices);
+    return variant->winograd ? tn_draw_winograd(l, w, &tiled, variant, report)
+                             : tn_draw_sliding(l, w, variant, report);
+}
+
+void tn_lower_window(tn_lowering *l, const tn_node *node)
+{
+    const tn_sliding w = tn_describe_sliding(node);
+    tn_layer layer = {.key = layer_key(l->job, &w)};
+    const tn_layer *tuned = tn_tuning_find(l->desc->tuning, layer.key);
+    if (!tuned)
+        tuned = tn_tuning_find(l->desc->tuning, "*");
+    layer.variant = tuned ? tuned->variant : default_variant(l, &w);
+    tn_sum_report report;
+    tn_buffer *result = draw_variant(l, &w, &layer.variant, &report);
+
+    const char *kernel = w.weights && !w.dense ? "depthwise" : tn_op_name(node->op);
+    tn_pass_info *pass = tn_end_kernel_pass(l, kernel, node, result);
+    pass->blend = report.blended;
+    pass->blend_reason = report.reason;
+    pass->macs = (uint64_t)tn_count(node) * w.sum.products /
+                 (node->op == TN_OP_CONV ? node->conv.widening : 1);
+    l->pass_values[l->pass_count - 1].layer = layer;
+}

@@ -1,0 +1,4 @@
+vec4 weights(ivec4 run, int k, int c, int s) {
+    int r = ((run.w * RUNS_Z + run.z) * RUNS_Y + run.y) * RUNS_X + run.x;
+    return WEIGHTS[((r * TAPS + k) * LANES + c) * TILE_SLICES + s];
+}

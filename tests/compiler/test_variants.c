@@ -1,0 +1,148 @@
+/* The variants that a tuning can choose, and the tuning file. */
+#include "compiler/sketch.h"
+#include "support/test.h"
+#include "tuning/tuning.h"
+
+#include <string.h>
+
+/* Heights that leave each number of rows in the last band, with and without padding. */
+static void build_convs(sketch *s, const void *context)
+{
+    (void)context;
+    tn_node *x = sketch_input(s, TN_SHAPE(s->job, 2, 6, 9, 11));
+    const tn_window unpadded = {{{3, 1, 1, 0, 0}, {2, 2, 1, 0, 1}}};
+    const tn_window lopsided = {{{3, 1, 1, 0, 1}, {3, 1, 2, 2, 2}}};
+    tn_node *y = sketch_conv(s, x, 6, 3);
+    y = tn_binary(sketch_node(s, "Add"), TN_ADD, y, x);
+    y = tn_conv(sketch_node(s, "Conv"), y, sketch_weights(s, TN_SHAPE(s->job, 9, 6, 3, 3)), NULL,
+                &lopsided, 1);
+    y = tn_conv(sketch_node(s, "Conv"), y, sketch_weights(s, TN_SHAPE(s->job, 7, 9, 3, 2)), NULL,
+                &unpadded, 1);
+    sketch_output(s, tn_unary(sketch_node(s, "Relu"), TN_RELU, y));
+}
+
+static tn_plan *check_with(const char *settings, tn_compile_desc desc)
+{
+    tn_tuning *tuning = tuning_for_all(settings);
+    desc.tuning = tuning;
+    tn_plan *plan = sketch_check(build_convs, NULL, &desc);
+    tn_tuning_destroy(tuning);
+    assert_string_equal(plan_outline(plan), "conv+Add conv conv+Relu");
+    return plan;
+}
+
+static void winograd_takes_three_draws(void **state)
+{
+    (void)state;
+    for (int software = 0; software < 2; software++) {
+        tn_plan *plan =
+            check_with(software ? "algorithm=winograd order=rows" : "algorithm=winograd",
+                       (tn_compile_desc){.target = tiled_target(software ? 8 : 1, software)});
+        for (int pass = 1; pass <= 3; pass++)
+            assert_int_equal(plan->passes[pass].info.draw_count, 3);
+        tn_plan_destroy(plan);
+    }
+}
+
+static void winograd_never_blends_under_an_activation(void **state)
+{
+    (void)state;
+    tn_compile_desc desc = {.target = tiled_target(2, true)};
+    desc.target.loop_budget = 2;
+    tn_plan *plan = check_with("algorithm=winograd", desc);
+    assert_int_equal(plan->passes[3].info.draw_count, 4);
+    assert_false(plan->passes[3].info.blend);
+    tn_plan_destroy(plan);
+}
+
+static void half_floats_do_without_winograd(void **state)
+{
+    (void)state;
+    tn_plan *plan =
+        check_with("algorithm=winograd", (tn_compile_desc){.precision = TN_PRECISION_FP16});
+    assert_int_equal(plan->passes[1].info.draw_count, 1);
+    tn_plan_destroy(plan);
+}
+
+static void literal_weights_need_one_tile_for_all_channels(void **state)
+{
+    (void)state;
+    tn_plan *plan =
+        check_with("weights=literal", (tn_compile_desc){.target = tiled_target(2, true)});
+    for (int pass = 1; pass <= 3; pass++)
+        assert_int_equal(strstr(tn_plan_shader(plan, plan->passes[pass].info.program), "WEIGHTS") !=
+                             NULL,
+                         pass != 2);
+    tn_plan_destroy(plan);
+}
+
+static void a_tile_is_kept_only_if_the_target_allows_it(void **state)
+{
+    (void)state;
+    tn_plan *plan = check_with("tile=1x4", (tn_compile_desc){.target = tiled_target(4, false)});
+    assert_int_equal(plan->passes[1].result.layout.tile_slices, 4);
+    tn_plan_destroy(plan);
+    plan = check_with("tile=8x8", (tn_compile_desc){.target = tiled_target(2, false)});
+    assert_in_range(tn_layout_layers(&plan->passes[1].result.layout), 1, 2);
+    tn_plan_destroy(plan);
+}
+
+/* Files like this exist, so it must load, and its key must name this layer, for ever. */
+static void version_1_loads_and_applies(void **state)
+{
+    (void)state;
+    static const char TEXT[] =
+        "\xef\xbb\xbftexelnet-tuning 1\r\nmodel 0badf00d\r\nrenderer A GPU (rev 2)\r\n\r\n# "
+        "note\r\n"
+        "layer conv:2x6x9x11:2x9x8x11:g1:k3s1d1:k3s1d2 tile=2x1 algorithm=winograd weights=texture "
+        "fetch=sampled order=rows";
+    tn_tuning *tuning;
+    assert_int_equal(tn_tuning_load(TEXT, sizeof TEXT - 1, &tuning, NULL), TN_OK);
+    assert_string_equal(tn_tuning_get_info(tuning)->renderer, "A GPU (rev 2)");
+    assert_int_equal(tuning->model_hash, 0x0badf00d);
+    assert_true(
+        tn_same_variant(&tuning->layers[0].variant, &(tn_variant){2, 1, true, false, true, true}));
+    tn_plan *plan = sketch_check(build_convs, NULL, &(tn_compile_desc){.tuning = tuning});
+    assert_int_equal(plan->passes[1].info.draw_count, 1);
+    assert_int_equal(plan->passes[2].info.draw_count, 3);
+    tn_plan_destroy(plan);
+    tn_tuning_destroy(tuning);
+}
+
+static void bad_files_are_refused(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *text, *cause;
+        tn_status status;
+    } FILES[] = {
+        {"", "no tuning file", TN_ERROR_INVALID},
+        {"texelnet-tuning 2\n", "version 2", TN_ERROR_UNSUPPORTED},
+        {"texelnet-tuning 1\n", "no renderer", TN_ERROR_INVALID},
+        {"texelnet-tuning 1\nmodel 12\n", "line 2", TN_ERROR_INVALID},
+        {"texelnet-tuning 1\nlayer a tile=3x1\n", "tile=3x1", TN_ERROR_INVALID},
+        {"texelnet-tuning 1\nspeed 11\n", "speed", TN_ERROR_INVALID},
+    };
+    for (int i = 0; i < TN_COUNT_OF(FILES); i++) {
+        tn_tuning *tuning;
+        tn_error error;
+        assert_int_equal(tn_tuning_load(FILES[i].text, strlen(FILES[i].text), &tuning, &error),
+                         FILES[i].status);
+        assert_non_null(strstr(error.message, FILES[i].cause));
+        assert_null(tuning);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(winograd_takes_three_draws),
+        cmocka_unit_test(winograd_never_blends_under_an_activation),
+        cmocka_unit_test(half_floats_do_without_winograd),
+        cmocka_unit_test(literal_weights_need_one_tile_for_all_channels),
+        cmocka_unit_test(a_tile_is_kept_only_if_the_target_allows_it),
+        cmocka_unit_test(version_1_loads_and_applies),
+        cmocka_unit_test(bad_files_are_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
