@@ -1,6 +1,7 @@
 #include "compiler/sketch.h"
 
 #include "oracle.h"
+#include "plan/check.h"
 #include "support/gl.h"
 #include "support/test.h"
 #include "support/text.h"
@@ -111,6 +112,8 @@ outcome sketch_run(sketch_fn build, const void *context, const tn_compile_desc *
     tn_error error;
     OR_FAIL(tn_oracle_create_from(build_graph, &(request){build, context, &s}, desc, &oracle,
                                   &o.plan, &error));
+    if (tn_plan_fault(o.plan))
+        fail_msg("saved, the plan would not load: %s", tn_plan_fault(o.plan));
     OR_FAIL(tn_network_create(test_device(), &(tn_network_desc){.plan = o.plan}, &network, &error));
     for (int i = 0; i < o.plan->info.input_count; i++)
         OR_FAIL(tn_network_write(network, i, &s.inputs[i], &error));
