@@ -54,11 +54,11 @@ static void make_files(tn_job *job, void *context)
     static void (*const EMITTERS[])(tn_emitter *) = {[TN_EMIT_GLSL] = tn_emit_glsl,
                                                      [TN_EMIT_C] = tn_emit_c,
                                                      [TN_EMIT_WEBGL] = tn_emit_webgl,
+                                                     [TN_EMIT_MPV] = tn_emit_mpv,
                                                      [TN_EMIT_PLAN] = emit_plan};
     tn_emitter *emitter = context;
     emitter->job = job;
-    if ((unsigned)emitter->desc->format >= TN_COUNT_OF(EMITTERS) ||
-        !EMITTERS[emitter->desc->format])
+    if ((unsigned)emitter->desc->format >= TN_COUNT_OF(EMITTERS))
         tn_fail(job, TN_ERROR_USAGE, "there is no format %d", (int)emitter->desc->format);
     if (!is_identifier(emitter->name))
         tn_fail(job, TN_ERROR_USAGE,

@@ -1,0 +1,52 @@
+"""Runs a script of this folder in Chromium, beside the files of a test."""
+import functools
+import http.server
+import json
+import os
+import queue
+import shutil
+import signal
+import subprocess
+import threading
+from pathlib import Path
+
+CHROMIUM = ["chromium", "--headless", "--no-sandbox", "--disable-dev-shm-usage", "--no-first-run",
+            "--disable-background-networking", "--disable-component-update",
+            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-gpu-watchdog",
+            "--use-angle=gl-egl", "--ignore-gpu-blocklist",
+            "--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
+
+STARTER = """<script type="module">
+import('/%s').then(probe => probe.default()).catch(error => ({ failure: `${error}\\n${error.stack}` }))
+  .then(seen => fetch('/', { method: 'POST', body: JSON.stringify(seen) }));
+</script>"""
+
+
+def probe(folder, script, page="index.html"):
+    """Adds the script to the page, which need not exist, and gives what its default export returns."""
+    results = queue.Queue()
+
+    class Handler(http.server.SimpleHTTPRequestHandler):
+        def do_POST(self):
+            results.put(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+
+        def log_message(self, *_):
+            pass
+
+    shutil.copy(Path(__file__).with_name(script), folder)
+    with open(folder / page, "a") as file:
+        file.write(STARTER % script)
+    handler = functools.partial(Handler, directory=folder)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/{page}"
+        with subprocess.Popen([*CHROMIUM, f"--user-data-dir={folder / 'profile'}", url],
+                              stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
+                              start_new_session=True) as browser:
+            try:
+                seen = results.get(timeout=400)
+            finally:
+                os.killpg(browser.pid, signal.SIGKILL)
+                server.shutdown()
+    assert "failure" not in seen, seen["failure"]
+    return seen

@@ -1,0 +1,134 @@
+"""The emit command, its GLSL and saved plans, and what it refuses."""
+import re
+import subprocess
+import unittest
+
+import numpy as np
+
+from emit_support import AWKWARD_NAMES, DEMO, EmitTest, Net, node, port, random_array, upscaler
+
+FILES = {"c": {"model.h", "model.c", "example.c"},
+         "webgl": {"model.js", "model.d.ts", "model.bin", "index.html"},
+         "mpv": {"model.glsl"},
+         "plan": {"model.tnplan"}}
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+class Files(EmitTest):
+    def test_each_target_writes_its_files_the_same_each_time(self):
+        model = self.save(upscaler(9, 11))
+        for target in [*FILES, "glsl"]:
+            with self.subTest(target):
+                first = contents(self.emit(model, target, to=target))
+                self.assertEqual(first, contents(self.emit(model, target, to=f"{target}-again")))
+                self.assertEqual(set(first), FILES.get(target, set(first)))
+                for name, data in first.items():
+                    if not name.endswith((".bin", ".tnplan")):
+                        self.assertTrue(data.isascii() or name == "index.html", name)
+                        self.assertFalse(b"\x1b" in data or (b"<img" in data and name != "model.c"), name)
+
+    def test_glsl_is_valid_and_says_what_it_computes(self):
+        folder = self.emit(self.save(upscaler(9, 11)), "glsl", "--blend", "on")
+        plan = self.read_json("out/plan.json")
+        shaders = [program["file"] for program in plan["programs"]]
+        self.assertEqual(set(contents(folder)), {*shaders, plan["vertex_shader"], "weights.bin", "plan.json"})
+        for shader in [*shaders, plan["vertex_shader"]]:
+            subprocess.run(["glslangValidator", folder / shader], check=True)
+        self.assertEqual(plan["weight_bytes"], (folder / plan["weights"]).stat().st_size)
+        first = next(found for found in plan["passes"] if found["kernel"] == "conv")
+        self.assertEqual((first["name"], first["activations"]), (AWKWARD_NAMES[0], ["Relu"]))
+        source = (folder / shaders[plan["draws"][first["first_draw"]]["program"]]).read_text()
+        self.assertRegex(source, r"\A#version 300 es\n(//.*\n)*// Pass \d+, .*conv to 1x30x9x11, then Relu\n")
+        self.assertRegex(source, r"//   unit 1, \w+: texture \d+, constants\n")
+        self.assertEqual(len(re.findall("//   computes ", source)), 2)
+
+    def test_names_survive_json(self):
+        names = [AWKWARD_NAMES[0], AWKWARD_NAMES[1] + "@@@"]
+        self.model([node("Relu", names[:1], names[1], "relu")], [port(names[0], [2])], [port(names[1], [2])])
+        model = self.folder / "model.onnx"
+        model.write_bytes(model.read_bytes().replace(b"@@@", b"\xff\xe2a"))
+        self.emit(model, "glsl")
+        plan = self.read_json("out/plan.json")
+        self.assertEqual([plan["inputs"][0]["name"], plan["outputs"][0]["name"]],
+                         [names[0], AWKWARD_NAMES[1] + "\ufffd\ufffda"])
+
+    def test_numbers_read_back_exactly(self):
+        slope = np.float32(1) / np.float32(3e7)
+        self.emit(self.model([node("LeakyRelu", ["x"], "y", alpha=float(slope))], [port("x", [8])],
+                             [port("y", [8])]), "glsl")
+        values = [value for draw in self.read_json("out/plan.json")["draws"] for value in draw["uniforms"]]
+        self.assertIn(slope, [np.float32(value[0]) for value in values])
+
+    def test_limits_are_the_minimum_unless_raised(self):
+        net = Net(1, 64, 48, 48)
+        net.conv("x", 64, 64)
+
+        def needs(*flags):
+            self.emit(self.save(net), "glsl", "--blend", "on", *flags)
+            return self.read_json("out/plan.json")["needs"]
+
+        self.assertEqual(needs("--software")["draw_buffers"], 4)
+        self.assertLessEqual(needs("--texture-size", 256)["texture_size"], 256)
+        self.assertFalse(needs()["float_blend"])
+        raised = needs("--software", "--draw-buffers", 8, "--float-blend")
+        self.assertEqual((raised["draw_buffers"], raised["float_blend"]), (8, True))
+        self.texelnet("emit", "model.onnx", "--target=glsl", "-o", "out", "--blend=on", "--limits=device")
+        self.assertTrue(self.read_json("out/plan.json")["needs"]["float_blend"])
+
+
+class Refusals(EmitTest):
+    def check(self, status, cause, model, target, *flags):
+        self.refused(status, cause, "emit", model, "--target", target, "-o", "out", *flags)
+
+    def test_usage(self):
+        self.refused(2, "needs --target", "emit", DEMO, "-o", "out")
+        self.refused(2, "needs -o", "emit", DEMO, "--target", "c")
+        self.check(2, "takes glsl", DEMO, "rust")
+        self.check(2, "settle its size", DEMO, "glsl")
+        for name in ["1st", "a-b", "_a", "a" * 33]:
+            self.check(2, "must be a letter", DEMO, "c", "--name", name)
+
+    def test_models_that_cannot_take_any_size(self):
+        def limits(end):
+            return [np.int64([0]), np.int64([end]), np.int64([3])]
+
+        cases = {
+            "mean": lambda net, x: net.add("ReduceMean", [x], None, axes=[2, 3], name="mean"),
+            "row": lambda net, x: net.add("ReduceMax", [x], None, axes=[3], name="row"),
+            "size that does not follow": lambda net, x: net.add("Slice", [x], None, limits(100)),
+            "does not follow the input's": lambda net, x: net.add("Slice", [x], None, limits(5000)),
+            "size in its shader": lambda net, x: net.conv(
+                net.add("Pad", [x], None, [np.int64([0, 0, 1, 1] * 2)], mode="reflect"), 4, 4, pad=0),
+            "constants that depend": lambda net, x: net.add(
+                "Resize", [x], None, [None, np.float32([1, 1, 2, 2])], mode="linear"),
+        }
+        for cause, finish in cases.items():
+            with self.subTest(cause):
+                net = Net(1, 1, "height", "width")
+                finish(net, net.conv("x", 1, 4))
+                self.check(4, f"cannot take any size.*{cause}", self.save(net), "c")
+                self.emit("model.onnx", "c", "--shape", "1x1x8x8", to="sized")
+
+    def test_models_that_do_not_fit_mpv(self):
+        cases = {
+            "must keep the size": lambda net, x: net.conv(x, 4, 1, pad=0),
+            "by a stride of 1": lambda net, x: net.shuffle(net.conv(x, 4, 4, stride=2), 2),
+            "takes float32 1x1x8x8 to float32 1x2x8x8": lambda net, x: net.conv(x, 4, 2),
+            "only convolutions": lambda net, x: net.add("ReduceMax", [x], None, axes=[1]),
+            "moves pixels": lambda net, x: net.transpose(net.conv(x, 4, 1), 0, 1, 3, 2),
+            "every pixel alike": lambda net, x: net.add(
+                "Mul", [net.conv(x, 4, 1)], None, [random_array(1, 1, 8, 8)]),
+            "mpv binds 15": lambda net, x: net.shuffle(net.conv(x, 4, 81), 9),
+        }
+        for cause, finish in cases.items():
+            with self.subTest(cause):
+                net = Net(1, 1, 8, 8)
+                finish(net, net.conv("x", 1, 4))
+                self.check(4, cause, self.save(net), "mpv")
+
+
+if __name__ == "__main__":
+    unittest.main()

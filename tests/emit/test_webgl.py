@@ -1,0 +1,140 @@
+"""The emitted module and its page, in Chromium."""
+import json
+import unittest
+
+import numpy as np
+
+from browser import probe
+from emit_support import (AWKWARD_NAMES, EmitTest, Net, encode_png, node, port, random_array, random_picture,
+                          strided_net, upscaler)
+
+SIZES = {"upscaler": [(1, 1), (7, 5), (3, 141), (2, 4200)], "strided": [(4, 4), (6, 270), (10, 6)]}
+NOISE = random_array(10000)
+MEAN, SCALE = np.array([10, 20, 30]), 0.01
+
+
+def noise(*shape):
+    return NOISE[:np.prod(shape)].reshape(shape)
+
+
+def blended_net():
+    net = Net(1, 3, 6, 5)
+    net.conv(net.relu(net.conv("x", 3, 32)), 32, 3)
+    return net
+
+
+class Module(EmitTest):
+    def emit_all(self):
+        self.emit(self.save(upscaler()), "webgl", "--blend", "on", to="upscaler")
+        self.emit(self.save(strided_net()), "webgl", "--software", "--bgr", "--mean", "10,20,30",
+                  "--scale", SCALE, "--layout", "nhwc", to="strided")
+        self.emit(self.save(blended_net()), "webgl", "--blend", "on", "--float-blend", to="blended")
+        self.emit("model.onnx", "webgl", "--precision", "fp16", to="half")
+        half, counts = AWKWARD_NAMES
+        nodes = [node("Neg", [half], "negated"), node("Add", [counts, "steps"], "sum"),
+                 node("Less", [counts, "steps"], "less")]
+        model = self.model(nodes, [port(half, [3], np.float16), port(counts, [3], np.int64)],
+                           [port("negated", [3], np.float16), port("sum", [3], np.int64),
+                            port("less", [3], bool)], {"steps": np.int64([1, 2, 8])})
+        self.emit(model, "webgl", to="types")
+
+    def test_module(self):
+        """One visit does all, since a browser takes long to start."""
+        self.emit_all()
+        self.picture = random_picture(8, 12, 3)
+        self.write("picture.png", encode_png(self.picture))
+        self.write("noise", NOISE.tobytes())
+        self.write("sizes.json", json.dumps(SIZES).encode())
+        for name, seen in probe(self.folder, "probe_module.js").items():
+            with self.subTest(name):
+                getattr(self, f"check_{name}")(seen)
+
+    def assert_messages(self, messages, *patterns):
+        self.assertEqual(len(messages), len(patterns))
+        for message, pattern in zip(messages, patterns):
+            self.assertRegex(message, pattern)
+
+    def check_upscaler(self, seen):
+        self.assertEqual((seen["step"], seen["shape"]), (1, [1, 1, 4, 8400]))
+        self.assert_messages([seen["unsized"], *seen["refused"]], "call resize", "^$", "^$", "multiples of 1")
+        for size, result in zip(SIZES["upscaler"], seen["results"], strict=True):
+            self.assert_close(result, upscaler()(noise(1, 1, *size)))
+
+    def check_strided(self, seen):
+        self.assertEqual((seen["step"], seen["shape"]), (2, [1, 8, 4, 3]))
+        self.assert_messages(seen["refused"], "multiples of 2", "too small", "multiples of 2")
+        for size, result in zip(SIZES["strided"], seen["results"], strict=True):
+            self.assert_close(result, strided_net()(noise(1, *size, 3)))
+
+    def check_half(self, seen):
+        self.assert_close(seen, blended_net()(noise(1, 3, 6, 5)), 2**-8)
+
+    def check_types(self, seen):
+        self.assertEqual(seen["names"], AWKWARD_NAMES)
+        self.assertEqual(seen["outputs"], [["Float32Array", -1, 2.5, -2**-24],
+                                           ["BigInt64Array", -2, 2, 70008], ["Uint8Array", 1, 1, 0]])
+        self.assertEqual(seen["kept"], [-2, 2, 70008])
+        self.assert_messages(seen["refused"], "given 2 elements", "takes integers", r"beyond 2\^24",
+                             "an array", "12345 bytes", "status 404", "needs a WebGL2 context")
+
+    def check_pictures(self, seen):
+        net, picture = strided_net(), self.picture[None].astype(float)
+        encoded = (picture[..., ::-1] - MEAN) * SCALE
+        expected = net(encoded)
+        self.assert_close(seen["image"], expected)
+        self.assert_close(seen["flipped"], net(picture[:, ::-1] / 255))
+        self.assert_close(seen["halved"], net(encoded.reshape(1, 4, 2, 6, 2, 3).mean((2, 4))))
+        drawn, channel = (np.reshape(seen[key], (6, 10, 4)) for key in ("drawn", "channel"))
+        self.assert_close(drawn[..., 2::-1], (expected / SCALE + MEAN) / 255)
+        self.assert_close(channel[::-1, :, :3], expected[..., 1:2].repeat(3, 3))
+        self.assertEqual(seen["error"], 0)
+
+    def check_guest(self, seen):
+        self.assertEqual((seen["changed"], seen["error"]), ([], 0))
+        self.assertGreater(seen["compared"], 100)
+        for result, sign in zip(seen["results"], [1, -1, 1, 1], strict=True):
+            self.assert_close(result, blended_net()(sign * noise(1, 3, 6, 5)))
+        self.assertRegex(seen["disposed"], "disposed")
+        timing = seen["timing"]
+        tried = [fault["method"] for fault in timing["rejected"]] + [timing["method"]]
+        self.assertEqual(tried, ["elapsed-query", "timestamp-query", "wall-clock"][:len(tried)])
+        self.assertEqual(len(timing["passMs"]), seen["passes"])
+
+    def check_loss(self, seen):
+        self.assert_messages(seen["failures"], *["context was lost"] * 4)
+        self.assert_close(seen["result"], blended_net()(noise(1, 3, 6, 5)))
+
+    def check_lacking(self, seen):
+        self.assert_messages(seen, "needs EXT_color_buffer_float", "needs EXT_float_blend")
+
+
+class Page(EmitTest):
+    def visit(self, net, picture):
+        folder = self.emit(self.save(net), "webgl", "--name", "shown")
+        (folder / "picture.png").write_bytes(encode_png(picture))
+        seen = probe(folder, "probe_page.js")
+        self.assertEqual((seen["title"], seen["injected"], seen["camera"]), ("shown", 0, "Stop the camera"))
+        self.assertTrue(all(float(row[2]) >= 0 for row in seen["passes"]))
+        return seen
+
+    def test_an_upscaled_picture_keeps_its_colour(self):
+        net, luma = upscaler(9, 14), random_picture(9, 14) // 2
+        tint = np.array([60, 0, 30], np.uint8)
+        seen = self.visit(net, luma[..., None] + tint)
+        lift = tint @ [0.299, 0.587, 0.114]
+        expected = net((luma[None, None] + lift) / 255)[0, 0, ..., None] * 255 + tint - lift
+        shown = np.reshape(seen["pixels"], (18, 28, 4))[..., :3]
+        np.testing.assert_allclose(shown, expected.clip(0, 255), atol=1)
+        self.assertIn([AWKWARD_NAMES[0], "conv + Relu"], [row[:2] for row in seen["passes"]])
+
+    def test_a_classifier_lists_its_largest_values(self):
+        net, picture = Net(1, 3, 5, 5), random_picture(5, 5, 3)
+        net.add("Flatten", [net.conv("x", 3, 20, size=5, pad=0)], np.ravel)
+        seen = self.visit(net, picture)
+        scores = net(picture.transpose(2, 0, 1)[None] / 255)
+        self.assertIsNone(seen["pixels"])
+        self.assertEqual([int(row[1]) for row in seen["values"]], list(np.argsort(-scores)[:5]))
+
+
+if __name__ == "__main__":
+    unittest.main()
