@@ -13,7 +13,7 @@
 enum {
     /* llvmpipe takes about a quarter of a millisecond to compile each. */
     MAX_LITERAL_WEIGHTS = 4096,
-    CACHE_BYTES = 2 << 20,
+    CACHE_BYTES = 8 << 20,
 };
 
 static bool is_grouped(const tn_sliding *w)

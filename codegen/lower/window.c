@@ -186,7 +186,7 @@ static void define_literal_weights(tn_shader *shader, const tn_sliding *w)
     const int slices = shader->result->layout.tile_slices, lanes = tn_input_lanes(w);
     const int count = tn_run_count(&w->sum) * w->taps * lanes * slices;
     tn_text *code = &shader->code;
-    tn_shader_constant(shader, "LANES", lanes);
+
     tn_text_add(code, "\nconst vec4 WEIGHTS[%d] = vec4[](", count);
     for (int i = 0; i < count; i++) {
         const int lane = i / slices % lanes, tap = i / slices / lanes;
@@ -221,8 +221,10 @@ static void declare_row(tn_shader *shader, const tn_sliding *w)
     tn_shader_flag(shader, "ROW_IS_CONTIGUOUS", length == tn_contiguous_length(w, pixels));
     tn_shader_unroll(shader, "EACH_SLOT", "i", length);
     tn_shader_unroll(shader, "EACH_TAP", "k", w->taps);
-    if (w->dense)
+    if (w->dense) {
+        tn_shader_constant(shader, "LANES", tn_input_lanes(w));
         tn_shader_unroll(shader, "EACH_LANE", "c", tn_input_lanes(w));
+    }
 }
 
 tn_layout tn_sliding_layout(const tn_sliding *w, const tn_variant *variant)
