@@ -50,6 +50,7 @@ static const GLenum DESKTOP_VALUES[] = {GL_POLYGON_MODE, GL_CLAMP_READ_COLOR, GL
 static const GLenum DRAW_BUFFER_VALUES[] = {
     GL_COLOR_WRITEMASK, GL_BLEND_SRC_RGB,      GL_BLEND_DST_RGB,       GL_BLEND_SRC_ALPHA,
     GL_BLEND_DST_ALPHA, GL_BLEND_EQUATION_RGB, GL_BLEND_EQUATION_ALPHA};
+static const GLenum QUERY_TARGETS[] = {GL_ANY_SAMPLES_PASSED, GL_TIME_ELAPSED};
 static const GLenum UNIT_VALUES[] = {GL_TEXTURE_BINDING_2D, GL_TEXTURE_BINDING_2D_ARRAY,
                                      GL_SAMPLER_BINDING};
 
@@ -92,6 +93,8 @@ static void take_snapshot(snapshot *state)
                                   add_entry(state, DRAW_BUFFER_VALUES[i]));
     }
     host_gl.GetIntegeri_v(GL_UNIFORM_BUFFER_BINDING, 0, add_entry(state, GL_UNIFORM_BUFFER));
+    for (int i = 0; i < COUNT_OF(QUERY_TARGETS); i++)
+        host_gl.GetQueryiv(QUERY_TARGETS[i], GL_CURRENT_QUERY, add_entry(state, QUERY_TARGETS[i]));
     GLint active = 0;
     host_gl.GetIntegerv(GL_ACTIVE_TEXTURE, &active);
     for (int unit = 0; unit < UNITS; unit++) {
@@ -149,6 +152,9 @@ static void bind_awkward_objects(void)
         if (i >= 3)
             host_gl.BindBufferBase(BUFFER_TARGETS[i], 0, names[0]);
     }
+    host_gl.GenQueries(COUNT_OF(QUERY_TARGETS), names);
+    for (int i = 0; i < COUNT_OF(QUERY_TARGETS); i++)
+        host_gl.BeginQuery(QUERY_TARGETS[i], names[i]);
     host_gl.UseProgram(make_feedback_program());
     host_gl.BeginTransformFeedback(GL_POINTS);
 }
@@ -283,6 +289,8 @@ static void results_and_state_are_unchanged(void **state)
     tn_device_destroy(device);
     assert_unchanged();
     host_gl.EndTransformFeedback();
+    for (int i = 0; i < COUNT_OF(QUERY_TARGETS); i++)
+        host_gl.EndQuery(QUERY_TARGETS[i]);
 }
 
 static void a_host_may_opt_out_of_the_saving(void **state)
