@@ -24,6 +24,11 @@ typedef struct tn_value {
     int breadth, depth; /* of the views that a read goes through: tensors at the end, and levels */
 } tn_value;
 
+typedef struct tn_program_node {
+    int program;
+    struct tn_program_node *branches[2];
+} tn_program_node;
+
 typedef struct tn_lowering {
     tn_job *job;
     tn_graph *graph;
@@ -34,6 +39,7 @@ typedef struct tn_lowering {
     tn_value **values; /* by node id */
     tn_buffer **buffers;
     tn_program *programs;
+    tn_program_node *program_tree; /* finds a program by its source */
     tn_draw *draws;
     tn_pass *passes;
     tn_pass_value *pass_values;

@@ -2,11 +2,17 @@
  * and may grow for the next one. Constants, inputs and outputs keep theirs to themselves. */
 #include "lower/storage.h"
 
+#include <string.h>
+
+/* Of the free textures, so that the search stays short in a graph of any width. */
+enum {
+    LATEST_CONSIDERED = 64
+};
+
 typedef struct pool {
     tn_texture *textures;
-    int *busy_until; /* the last draw that uses each one's present buffer */
-    int *shared;     /* those that may be used again */
-    int count, shared_count;
+    int *free; /* in the order in which they became so */
+    int count, free_count;
 } pool;
 
 static tn_texture texture_for(const tn_buffer *buffer)
@@ -22,20 +28,21 @@ static tn_texture covering(const tn_texture *a, const tn_texture *b)
                         tn_max(a->layers, b->layers), NULL};
 }
 
-/* The free texture that grows least, and of those the smallest; -1 if a new one is cheaper. */
+/* The place in the free list of the texture that grows least, and of those the smallest; -1 if a
+ * new one is cheaper. */
 static int best_free(const pool *p, const tn_buffer *buffer)
 {
     const tn_texture needed = texture_for(buffer);
     uint64_t least_growth = tn_texture_bytes(&needed), least_size = 0;
     int best = -1;
-    for (int i = 0; i < p->shared_count; i++) {
-        const tn_texture *texture = &p->textures[p->shared[i]];
-        if (p->busy_until[p->shared[i]] >= buffer->first_draw || texture->format != needed.format)
+    for (int i = tn_max(p->free_count - LATEST_CONSIDERED, 0); i < p->free_count; i++) {
+        const tn_texture *texture = &p->textures[p->free[i]];
+        if (texture->format != needed.format)
             continue;
         const tn_texture grown = covering(texture, &needed);
         const uint64_t size = tn_texture_bytes(texture), growth = tn_texture_bytes(&grown) - size;
         if (growth < least_growth || (growth == least_growth && size < least_size)) {
-            best = p->shared[i];
+            best = i;
             least_growth = growth;
             least_size = size;
         }
@@ -43,20 +50,31 @@ static int best_free(const pool *p, const tn_buffer *buffer)
     return best;
 }
 
+static bool shares_texture(const tn_buffer *buffer)
+{
+    return !buffer->data && !buffer->layout.flat;
+}
+
 static void place(pool *p, tn_buffer *buffer)
 {
     const tn_texture needed = texture_for(buffer);
-    const bool shares = !buffer->data && !buffer->layout.flat;
-    buffer->texture = shares ? best_free(p, buffer) : -1;
-    if (buffer->texture >= 0) {
-        p->textures[buffer->texture] = covering(&p->textures[buffer->texture], &needed);
-    } else {
+    const int best = shares_texture(buffer) ? best_free(p, buffer) : -1;
+    if (best < 0) {
         buffer->texture = p->count++;
         p->textures[buffer->texture] = needed;
-        if (shares)
-            p->shared[p->shared_count++] = buffer->texture;
+        return;
     }
-    p->busy_until[buffer->texture] = buffer->last_draw;
+    buffer->texture = p->free[best];
+    p->textures[buffer->texture] = covering(&p->textures[buffer->texture], &needed);
+    memmove(p->free + best, p->free + best + 1, (--p->free_count - best) * sizeof *p->free);
+}
+
+static void release_after(pool *p, tn_buffer *buffer, int draw)
+{
+    if (buffer->last_draw != draw || !shares_texture(buffer))
+        return;
+    p->free[p->free_count++] = buffer->texture;
+    buffer->last_draw = -1; /* a draw may name it twice */
 }
 
 static int texture_of(tn_lowering *l, pool *p, int buffer)
@@ -69,16 +87,19 @@ static int texture_of(tn_lowering *l, pool *p, int buffer)
 void tn_assign_textures(tn_lowering *l)
 {
     pool p = {.textures = TN_NEW(l->job, tn_texture, l->buffer_count),
-              .busy_until = TN_NEW(l->job, int, l->buffer_count),
-              .shared = TN_NEW(l->job, int, l->buffer_count)};
+              .free = TN_NEW(l->job, int, l->buffer_count)};
     for (int d = 0; d < l->draw_count; d++) {
         tn_draw *draw = &l->draws[d];
         const int sampler_count = l->programs[draw->program].sampler_count;
         int *textures = tn_keep(l, NULL, sampler_count, sizeof *textures);
         for (int i = 0; i < sampler_count; i++)
             textures[i] = texture_of(l, &p, draw->textures[i]);
+        const int target = texture_of(l, &p, draw->target);
+        for (int i = 0; i < sampler_count; i++)
+            release_after(&p, l->buffers[draw->textures[i]], d);
+        release_after(&p, l->buffers[draw->target], d);
         draw->textures = textures;
-        draw->target = texture_of(l, &p, draw->target);
+        draw->target = target;
     }
     l->plan->textures = tn_keep(l, p.textures, p.count, sizeof *p.textures);
     l->plan->texture_count = p.count;

@@ -2,6 +2,7 @@
 
 #include "kernels.h"
 #include "lower/storage.h"
+#include "plan/hash.h"
 
 #include <math.h>
 #include <string.h>
@@ -232,6 +233,16 @@ tn_shader *tn_shader_begin(tn_lowering *l, tn_buffer *result)
     return shader;
 }
 
+/* Each bit of the hash chooses a branch, which keeps the tree shallow without balancing. */
+static tn_program_node **find_program(tn_lowering *l, const char *source)
+{
+    tn_program_node **link = &l->program_tree;
+    for (uint32_t bits = tn_hash(source, strlen(source));
+         *link && strcmp(l->programs[(*link)->program].source, source) != 0; bits <<= 1)
+        link = &(*link)->branches[bits >> 31];
+    return link;
+}
+
 static int intern_program(tn_shader *shader)
 {
     tn_lowering *l = shader->lowering;
@@ -240,9 +251,10 @@ static int intern_program(tn_shader *shader)
         tn_text_string(&shader->declarations), tn_file_fragment_glsl,
         shader->sampled ? tn_file_fetch_sampled_glsl : tn_file_fetch_direct_glsl,
         tn_file_fetch_flat_glsl, tn_text_string(&shader->helpers), tn_text_string(&shader->code));
-    for (int i = 0; i < l->program_count; i++)
-        if (strcmp(l->programs[i].source, source) == 0)
-            return i;
+    tn_program_node **link = find_program(l, source);
+    if (*link)
+        return (*link)->program;
+    *link = tn_copy(l->job, &(tn_program_node){.program = l->program_count}, 1, sizeof **link);
 
     const char **samplers = tn_keep(l, NULL, shader->sampler_count, sizeof *samplers);
     for (int i = 0; i < shader->sampler_count; i++)
