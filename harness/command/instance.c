@@ -6,14 +6,15 @@
 
 tn_status instance_load(instance *loaded, tn_device *device, tn_error *error)
 {
-    const tn_network_desc desc = {.plan = loaded->plan};
+    const tn_plan *plan = loaded->tiles ? tn_tiles_get_info(loaded->tiles)->plan : loaded->plan;
+    const tn_network_desc desc = {.plan = plan};
     const tn_status status = tn_network_create(device, &desc, &loaded->network, error);
     if (status != TN_OK)
         return status;
-    loaded->output_count = tn_plan_get_info(loaded->plan)->output_count;
+    loaded->output_count = tn_plan_get_info(plan)->output_count;
     loaded->outputs = allocate(loaded->output_count, sizeof *loaded->outputs);
     for (int i = 0; i < loaded->output_count; i++) {
-        const tn_port_info *output = tn_plan_output(loaded->plan, i);
+        const tn_port_info *output = instance_output(loaded, i);
         loaded->outputs[i] = tensor_create(output->type, &output->shape);
     }
     return TN_OK;
@@ -26,6 +27,13 @@ void instance_destroy(instance *loaded)
     free(loaded->outputs);
     tn_network_destroy(loaded->network);
     tn_plan_destroy(loaded->plan);
+    tn_tiles_destroy(loaded->tiles);
+}
+
+const tn_port_info *instance_output(const instance *loaded, int index)
+{
+    return loaded->tiles ? &tn_tiles_get_info(loaded->tiles)->output
+                         : tn_plan_output(loaded->plan, index);
 }
 
 tn_status instance_write(instance *loaded, tn_error *error)

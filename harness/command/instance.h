@@ -3,11 +3,13 @@
 #define HARNESS_COMMAND_INSTANCE_H
 
 #include "command/compile.h"
+#include "texelnet/tiles.h"
 
-/* Set `work` and `plan`, which it then owns, before instance_load. */
+/* Set `work`, and `plan` or `tiles`, which it then owns, before instance_load. */
 typedef struct instance {
     const workload *work;
     tn_plan *plan;
+    tn_tiles *tiles;
     tn_network *network;
     int output_count;
     tn_tensor *outputs;
@@ -15,6 +17,8 @@ typedef struct instance {
 
 tn_status instance_load(instance *loaded, tn_device *device, tn_error *error);
 void instance_destroy(instance *loaded);
+
+const tn_port_info *instance_output(const instance *loaded, int index);
 
 /* Every input, and every output. */
 tn_status instance_write(instance *loaded, tn_error *error);

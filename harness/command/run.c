@@ -1,5 +1,5 @@
 #include "command/command.h"
-#include "command/instance.h"
+#include "command/fitting.h"
 #include "files/labels.h"
 #include "files/output.h"
 #include "files/tensor.h"
@@ -12,7 +12,7 @@
 
 typedef struct run_options {
     const char *output, *labels;
-    int chosen_output;
+    int chosen_output, memory_mib;
     input_options inputs;
     compile_options compile;
 } run_options;
@@ -33,6 +33,13 @@ static const option OUTPUT_OPTIONS[] = {
     {"--restore-colour", NULL, OPTION_CHOICE, FIELD(inputs.picture.restore_colour), "auto|on|off",
      "For a model that works on luma, give the result the input's colour. auto does so if the "
      "model enlarges the picture."},
+    {0},
+};
+
+static const option MEMORY_OPTIONS[] = {
+    {"--memory", NULL, OPTION_POSITIVE, FIELD(memory_mib), "MIB",
+     "The most that textures and weights may take. A picture that needs more, or is too large for "
+     "the device, goes through a fully convolutional model in overlapping tiles."},
     {0},
 };
 
@@ -84,7 +91,7 @@ static const picture_source *source_of(const workload *work)
 static tn_status write_picture(const instance *loaded, FILE *file, tn_error *error)
 {
     const image picture = picture_from_tensor(loaded->outputs[options.chosen_output].data,
-                                              tn_plan_output(loaded->plan, options.chosen_output),
+                                              instance_output(loaded, options.chosen_output),
                                               &loaded->work->format, source_of(loaded->work));
     const tn_status status = image_write(&picture, options.output, file, error);
     free(picture.samples);
@@ -110,7 +117,7 @@ static tn_status prepare_outputs(const instance *loaded, const label_list *label
                                  tn_error *error)
 {
     const workload *work = loaded->work;
-    const tn_port_info *chosen = tn_plan_output(loaded->plan, options.chosen_output);
+    const tn_port_info *chosen = instance_output(loaded, options.chosen_output);
     tn_status status = TN_OK;
     if (options.labels)
         status = error_about(options.labels, classes_check(chosen, labels, error), error);
@@ -134,20 +141,20 @@ static tn_status run_on_device(const workload *work, const label_list *labels, t
 {
     instance loaded = {.work = work};
     FILE *picture = NULL;
-    tn_status status = compile_workload(work, &options.compile, device, &loaded.plan, error);
+    tn_status status = compile_to_fit(&loaded, &options.compile, device, options.memory_mib, error);
     if (status == TN_OK)
         status = prepare_outputs(&loaded, labels, &picture, error);
     if (status == TN_OK)
         status = instance_load(&loaded, device, error);
     if (status == TN_OK)
-        status = instance_infer(&loaded, error);
+        status = (loaded.tiles ? infer_in_tiles : instance_infer)(&loaded, error);
     if (status == TN_OK && options.output)
         status = picture ? write_picture(&loaded, picture, error) : write_arrays(&loaded, error);
     if (status == TN_OK && picture)
         mention_resizing(&work->source);
     if (status == TN_OK && options.labels)
         classes_print(loaded.outputs[options.chosen_output].data,
-                      tn_plan_output(loaded.plan, options.chosen_output), labels, stdout);
+                      instance_output(&loaded, options.chosen_output), labels, stdout);
     instance_destroy(&loaded);
     return status;
 }
@@ -188,6 +195,7 @@ const command RUN_COMMAND = {
     .groups = (const option_group[]){{"Inputs", INPUT_OPTIONS, &options.inputs},
                                      {"Outputs", OUTPUT_OPTIONS, &options},
                                      {"Compiling", COMPILE_OPTIONS, &options.compile},
+                                     {"Large inputs", MEMORY_OPTIONS, &options},
                                      {0}},
     .execute = execute,
 };

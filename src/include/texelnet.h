@@ -1,6 +1,7 @@
 /* The whole API. texelnet/base.h gives its conventions.
  *
- * The library `texelnet-renderer` has everything but compiler.h, emit.h, tuning.h and verify.h. */
+ * The library `texelnet-renderer` has everything but compiler.h, emit.h, tiles.h, tuning.h and
+ * verify.h. */
 #ifndef TEXELNET_H
 #define TEXELNET_H
 
@@ -10,6 +11,7 @@
 #include "texelnet/plan.h"
 #include "texelnet/renderer.h"
 #include "texelnet/texture.h"
+#include "texelnet/tiles.h"
 #include "texelnet/timing.h"
 #include "texelnet/tuning.h"
 #include "texelnet/verify.h"

@@ -1,0 +1,114 @@
+"""Inputs that are too large for the device or the memory budget, and tensors of awkward shapes."""
+import re
+import unittest
+
+import numpy as np
+
+from cli_support import DEMO, CommandTest, encode_png, node, port, random_array, random_picture
+
+WEIGHTS = {"w": random_array(4, 4, 3, 3) / 3, "wide": random_array(16, 4, 5, 2) / 3,
+           "twice": np.float32([1, 1, 2, 2]), "thrice": np.float32([1, 1, 3, 1.5]),
+           "pads": np.int64([0, 0, 3, 1, 0, 0, 2, 4]), "size": np.int64([1, 4, 64, 64]),
+           "one": np.int64([1]), "two": np.int64([2]), "back": np.int64([-1]), "start": np.int64([-9999]),
+           "far": np.int64([9999])}
+
+
+def conv(x, y, **attributes):
+    return node("Conv", [x, "w"], y, **{"pads": [1] * 4, **attributes})
+
+
+class Tiles(CommandTest):
+    def open_model(self, *nodes):
+        self.write("x.npy", random_array(1, 4, 242, 302))
+        return self.model(nodes, [port("x", [1, 4, "height", "width"])], [port("y", None)], WEIGHTS)
+
+    def assert_tiles_agree(self, *nodes):
+        model = self.open_model(*nodes)
+        whole, = self.outputs(model, "x.npy")
+        self.assertNotIn("tile", self.messages)
+        tiled, = self.outputs(model, "x.npy", flags=["--memory", 1])
+        count = int(re.search(r"in (\d+) tiles", self.messages)[1])
+        self.assertGreater(count, 3)
+        self.assertIn(f"tile {count} of {count}", self.messages)
+        self.assertEqual(tiled.shape, whole.shape)
+        np.testing.assert_allclose(tiled, whole, rtol=0, atol=1e-5)
+
+    def test_strides_and_a_skip_connection(self):
+        self.assert_tiles_agree(
+            conv("x", "a", strides=[2, 2]), conv("a", "b", dilations=[2, 3], pads=[2, 3, 2, 3]),
+            node("ConvTranspose", ["b", "w"], "c", strides=[2, 2], pads=[1] * 4, output_padding=[1, 1]),
+            node("Concat", ["c", "x"], "d", axis=1), node("Softmax", ["d"], "y", axis=1))
+
+    def test_mirrored_borders_and_a_pixel_shuffle(self):
+        self.assert_tiles_agree(
+            node("Pad", ["x", "pads"], "a", mode="reflect"), node("Conv", ["a", "wide"], "b"),
+            node("DepthToSpace", ["b"], "c", blocksize=2),
+            node("Slice", ["c", "one", "far", "two", "two"], "d"),
+            node("Transpose", ["d"], "y", perm=[0, 3, 2, 1]))
+
+    def test_pools_and_resizing(self):
+        self.assert_tiles_agree(
+            node("AveragePool", ["x"], "a", kernel_shape=[3, 3], pads=[1] * 4),
+            node("MaxPool", ["a"], "b", kernel_shape=[3, 3], strides=[3, 3], auto_pad="SAME_UPPER"),
+            node("Resize", ["b", "", "twice"], "c", mode="cubic"),
+            node("Resize", ["c", "", "thrice"], "y", mode="linear"))
+
+    def test_what_needs_the_whole_picture_is_named(self):
+        for cause, nodes in [
+            ("GlobalAveragePool 'mean'",
+             [node("GlobalAveragePool", ["x"], "mean"), conv("mean", "a"), node("Mul", ["x", "a"], "y")]),
+            ("Softmax 'y'", [node("Softmax", ["x"], "y", axis=3)]),
+            ("Resize 'y'", [node("Resize", ["x", "", "", "size"], "y")]),
+            ("Slice 'y'", [node("Slice", ["x", "back", "start", "two", "back"], "y")]),
+            ("Div 'y'", [node("Size", ["x"], "n"), node("Cast", ["n"], "f", to=1),
+                         node("Div", ["x", "f"], "y")]),
+            ("do not give the same result",
+             [node("Resize", ["x", "", "twice"], "y", mode="linear",
+                   coordinate_transformation_mode="align_corners")]),
+        ]:
+            with self.subTest(cause):
+                self.refused(4, f"budget is 1 MiB; tiles cannot help: .*{cause}",
+                             "run", self.open_model(*nodes), "-i", "x.npy", "-o", "out", "--memory", 1)
+
+    def test_a_fixed_size_cannot_be_cut(self):
+        self.write("x.npy", random_array(1, 32, 128, 128))
+        self.refused(4, "budget is 1 MiB$", "run", self.network(size=128), "-i", "x.npy", "-o", "out",
+                     "--memory", 1)
+
+    def test_the_demo(self):
+        self.write("in.png", encode_png(random_picture(90, 130, 3)))
+        self.texelnet("run", DEMO, "-i", "in.png", "-o", "whole.bmp")
+        self.texelnet("run", DEMO, "-i", "in.png", "-o", "tiled.bmp", "--memory", 1, "--limits", "minimum")
+        self.assertIn("tiles", self.messages)
+        whole, tiled = (np.fromfile(self.folder / name, np.uint8) for name in ("whole.bmp", "tiled.bmp"))
+        np.testing.assert_allclose(tiled.astype(int), whole, rtol=0, atol=1)
+
+
+class GuaranteedMinimum(CommandTest):
+    def check(self, nodes, x, expected, **weights):
+        model = self.model(nodes, [port("x", [None] * x.ndim)], [port("y", None)], weights)
+        got, = self.outputs(model, self.write("x.npy", x), flags=["--limits", "minimum"])
+        np.testing.assert_allclose(got, expected, rtol=0, atol=1e-4 * abs(expected).max())
+
+    def test_long_and_thin_tensors(self):
+        for shape in (1, 1, 300001), (70001, 1, 3), (1, 70001, 3):
+            with self.subTest(shape):
+                x = random_array(*shape)
+                pool = node("MaxPool", ["x"], "y", kernel_shape=[2])
+                self.check([pool], x, np.maximum(x[..., 1:], x[..., :-1]))
+
+    def test_long_and_thin_weights(self):
+        for rows, columns in (100003, 1), (1, 100003):
+            with self.subTest(rows=rows):
+                x, w = random_array(1, rows), random_array(rows, columns, seed=1)
+                self.check([node("MatMul", ["x", "w"], "y")], x, x.astype(float) @ w, w=w)
+
+    def test_a_tensor_beyond_the_largest_texture_goes_in_tiles(self):
+        x = random_array(1, 1, 2050 * 2048 * 4)
+        self.check([node("MaxPool", ["x"], "y", kernel_shape=[2], strides=[64])], x,
+                   np.maximum(x[..., ::64], x[..., 1::64]))
+        self.assertIn("tiles", self.messages)
+
+
+if __name__ == "__main__":
+    unittest.main()
