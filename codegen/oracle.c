@@ -48,6 +48,7 @@ static void create(tn_job *job, void *context)
         const tn_graph_port *input = &graph->inputs[i];
         if (!input->data && tn_count(input->node))
             tn_fail(job, TN_ERROR_USAGE, "the input '%s' has no value", input->info.name);
+        tn_job_allow(job, tn_count(input->node));
         oracle->known[input->node->id] =
             tn_decode_elements(job, input->info.type, input->data, tn_count(input->node));
     }
@@ -172,6 +173,9 @@ static void judge(tn_job *job, void *context)
     const judging *j = context;
     tn_oracle *oracle = j->oracle;
     const int count = tn_count(j->pass->node);
+    /* Whole tensors are evaluated and kept, so all judging shares the largest allowance. */
+    job->allowance = TN_MAX_ALLOWANCE;
+    job->bytes = oracle->arena.total < job->allowance ? oracle->arena.total : job->allowance;
     const double *got = tn_decode_elements(job, TN_FLOAT32, j->elements, count);
     if (j->pass->output >= 0) {
         compare(job, j, oracle->imported->outputs[j->pass->output].node, got);

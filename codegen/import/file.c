@@ -42,6 +42,7 @@ const uint8_t *tn_file_read(tn_job *job, const char *path, size_t offset, size_t
     const size_t available = tn_file_size(job, path);
     if (offset > available || size > available - offset)
         fail_to_read(job, path, 0);
+    tn_job_allow(job, size);
     uint8_t *bytes = tn_alloc(job, size, 1);
     FILE *file = open_file(job, path);
     const bool complete =

@@ -11,6 +11,11 @@
 /* TFLite goes first: it has a signature, and may start as an ONNX file does. */
 static const tn_importer *const IMPORTERS[] = {&tn_tflite_importer, &tn_onnx_importer};
 
+/* What a node counts for in the allowance: its shader's text is far longer than its description. */
+enum {
+    NODE_BYTES = 1024
+};
+
 /* What people mistake for a model. */
 static const struct {
     const char *start, *advice;
@@ -89,6 +94,9 @@ static void load(tn_job *job, void *context)
         model->bytes = tn_file_read(job, desc->path, 0, model->size);
         model->folder = tn_file_folder(job, desc->path);
     } else {
+        if (desc->size > TN_MAX_FILE_BYTES)
+            tn_fail(job, TN_ERROR_UNSUPPORTED, "the model is larger than the limit of 2 GiB");
+        tn_job_allow(job, desc->size);
         model->size = desc->size;
         model->bytes = tn_copy(job, desc->data, desc->size, 1);
     }
@@ -188,6 +196,7 @@ static tn_shape default_shape(tn_job *job, const tn_port_info *input)
 
 tn_graph *tn_model_import(tn_job *job, const tn_model *model, const tn_tensor *const *examples)
 {
+    tn_job_allow(job, model->arena.total + (uint64_t)model->info.node_count * NODE_BYTES);
     tn_graph *graph = tn_graph_create(job);
     for (int i = 0; i < model->info.input_count; i++) {
         const tn_tensor *example = examples ? examples[i] : NULL;

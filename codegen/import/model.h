@@ -5,6 +5,8 @@
 #include "ir/graph.h"
 #include "texelnet/compiler.h"
 
+#define TN_MAX_MODEL_NODES (1 << 18)
+
 typedef struct tn_importer {
     const char *format;
     bool (*recognizes)(const uint8_t *bytes, size_t size);

@@ -19,7 +19,9 @@ static tn_node *fold_constant(const tn_rewriter *rewriter, tn_node *node)
 {
     if (!tn_can_fold(node))
         return NULL;
+    tn_graph_resume(rewriter->graph, node->origin);
     tn_fold(rewriter->graph, node);
+    tn_graph_resume(rewriter->graph, TN_NO_ORIGIN);
     return node;
 }
 

@@ -12,7 +12,7 @@ static void attempt(tn_job *job, void (*work)(tn_job *job, void *context), void 
 tn_status tn_job_run(tn_arena *arena, void (*work)(tn_job *job, void *context), void *context,
                      tn_error *error)
 {
-    tn_job job = {.arena = arena};
+    tn_job job = {.arena = arena, .allowance = TN_BASE_ALLOWANCE};
     attempt(&job, work, context);
     if (job.error.status && error)
         *error = job.error;
@@ -33,12 +33,29 @@ void tn_fail(tn_job *job, tn_status status, const char *format, ...)
     longjmp(job->escape, 1);
 }
 
+void tn_job_allow(tn_job *job, uint64_t bytes)
+{
+    const uint64_t room = (TN_MAX_ALLOWANCE - job->allowance) / TN_ALLOWANCE_PER_BYTE;
+    job->allowance =
+        bytes > room ? TN_MAX_ALLOWANCE : job->allowance + bytes * TN_ALLOWANCE_PER_BYTE;
+}
+
+void tn_job_spend(tn_job *job, double steps)
+{
+    if (steps > (double)(job->allowance - job->steps))
+        tn_fail(job, TN_ERROR_UNSUPPORTED,
+                "folding constants takes more than this model's limit of %d million steps",
+                (int)(job->allowance / 1000000));
+    job->steps += (uint64_t)steps;
+}
+
 void *tn_alloc_in(tn_job *job, tn_arena *arena, size_t count, size_t size)
 {
-    if ((double)count * (double)size + (double)arena->total > (double)TN_MAX_ARENA_BYTES)
+    if ((double)count * (double)size > (double)(job->allowance - job->bytes))
         tn_fail(job, TN_ERROR_UNSUPPORTED,
-                "the model needs more than the limit of %d GiB of memory",
-                (int)(TN_MAX_ARENA_BYTES >> 30));
+                "compiling takes more than this model's limit of %d MiB of memory",
+                (int)(job->allowance >> 20));
+    job->bytes += (uint64_t)count * size;
     void *memory = tn_arena_alloc(arena, count, size);
     if (!memory)
         tn_fail(job, TN_ERROR_MEMORY, "out of memory");

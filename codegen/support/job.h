@@ -11,12 +11,18 @@
 
 #include <setjmp.h>
 
-/* The most that one arena may hold. Past it a model is refused before anything is allocated. */
-#define TN_MAX_ARENA_BYTES ((uint64_t)6 << 30)
+/* A job's allowance bounds the bytes that it allocates, and the steps of its constant folding. It
+ * grows with the model, so that a small file cannot ask for much of either. */
+#ifndef TN_BASE_ALLOWANCE
+#define TN_BASE_ALLOWANCE ((uint64_t)1 << 30)
+#endif
+#define TN_ALLOWANCE_PER_BYTE 48
+#define TN_MAX_ALLOWANCE ((uint64_t)6 << 30)
 
 typedef struct tn_job {
     tn_arena *arena;
     const char *subject; /* what is being worked on, which starts every message; or NULL */
+    uint64_t allowance, bytes, steps;
     tn_error error;
     jmp_buf escape;
 } tn_job;
@@ -27,7 +33,13 @@ tn_status tn_job_run(tn_arena *arena, void (*work)(tn_job *job, void *context), 
 
 _Noreturn void tn_fail(tn_job *job, tn_status status, const char *format, ...) TN_PRINTF(3);
 
-/* All zeroed. */
+/* Raises the allowance for `bytes` of a model's own data. */
+void tn_job_allow(tn_job *job, uint64_t bytes);
+
+/* Call it before the work. A step is about one multiply-add. */
+void tn_job_spend(tn_job *job, double steps);
+
+/* All zeroed. Past the allowance they fail before anything is allocated. */
 void *tn_alloc_in(tn_job *job, tn_arena *arena, size_t count, size_t size);
 void *tn_alloc(tn_job *job, size_t count, size_t size);
 #define TN_NEW(job, type, count) ((type *)tn_alloc(job, count, sizeof(type)))

@@ -4,7 +4,6 @@
 
 #include "import/onnx/tensor.h"
 
-#define TN_ONNX_MAX_NODES (1 << 20)
 #define TN_ONNX_MAX_NESTING 16 /* of graphs in attributes */
 
 typedef struct tn_onnx_graph tn_onnx_graph;

@@ -1,6 +1,7 @@
 /* The messages of onnx.proto. Each case is a field's number, with its name beside it. */
 #include "import/onnx/document.h"
 
+#include "import/model.h"
 #include "support/text.h"
 
 #include <string.h>
@@ -81,7 +82,7 @@ static tn_onnx_node read_node(reader *r, tn_proto message, int index)
 {
     tn_job *job = r->job;
     tn_onnx_node node = {.name = "", .op = "", .domain = ""};
-    check_limit(job, ++r->node_count, TN_ONNX_MAX_NODES, "nodes");
+    check_limit(job, ++r->node_count, TN_MAX_MODEL_NODES, "nodes");
     while (tn_proto_next(&message)) {
         switch (message.field) {
         case 1: /* input */

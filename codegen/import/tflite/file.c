@@ -1,5 +1,6 @@
 #include "import/tflite/file.h"
 
+#include "import/model.h"
 #include "import/tflite/operator.h"
 #include "support/text.h"
 
@@ -183,6 +184,9 @@ static void read_nodes(parser *p, const tn_flat_table *subgraph)
 {
     tn_tflite_file *file = p->file;
     file->node_count = tn_flat_child_count(p->job, subgraph, SUBGRAPH_NODES);
+    if (file->node_count > TN_MAX_MODEL_NODES)
+        tn_fail(p->job, TN_ERROR_UNSUPPORTED, "the model has more than the limit of %d nodes",
+                TN_MAX_MODEL_NODES);
     file->nodes = TN_NEW(p->job, tn_tflite_node, file->node_count);
     /* Nodes can share one long list, which would make the work grow faster than the file. */
     int64_t room = p->model.file_end - p->model.file;
