@@ -1,0 +1,85 @@
+"""Usage: seeds.py TEXELNET FOLDER. Writes a folder of small valid files for each reader."""
+import hashlib
+import io
+import itertools
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+from typing import Iterator
+from unittest import mock
+
+import numpy as np
+import onnx
+
+CONFORMANCE = Path("/usr/share/libonnx-testdata/data")
+LARGEST = 16384
+
+
+def onnx_models() -> Iterator[bytes]:
+    """Each conformance case with its first input left open, then with all of them constant."""
+    for path in sorted(CONFORMANCE.glob("*/*/model.onnx")):
+        model = onnx.load(str(path))
+        values = sorted(path.parent.glob("test_data_set_0/input_*.pb"))
+        if not all(port.type.HasField("tensor_type") for port in model.graph.input):
+            continue
+        for index in reversed(range(min(len(values), len(model.graph.input)))):
+            if index == 0:
+                yield model.SerializeToString()
+            value = onnx.load_tensor(str(values[index]))
+            value.name = model.graph.input.pop(index).name
+            model.graph.initializer.append(value)
+        yield model.SerializeToString()
+
+
+def models_of_tests() -> list[bytes]:
+    """What the TFLite and quantization tests would give to the command."""
+    folder = str(Path(__file__).parents[1] / "tflite")
+    sys.path.insert(0, folder)
+    with mock.patch("command.texelnet", side_effect=unittest.SkipTest) as texelnet:
+        unittest.defaultTestLoader.discover(folder).run(unittest.TestResult())
+    return [call.args[1] for call in texelnet.call_args_list]
+
+
+def npy_files() -> Iterator[bytes]:
+    for code, shape, version in itertools.product(
+            ["<f4", ">f8", "<f2", "i1", ">u2", "<i8", "b1"], [(), (0, 2), (2, 3, 2)], [1, 2, 3]):
+        file = io.BytesIO()
+        np.lib.format.write_array(file, np.ones(shape, code, "F" if version == 2 else "C"), (version, 0))
+        yield file.getvalue()
+
+
+def pb_files() -> Iterator[bytes]:
+    for path in sorted(CONFORMANCE.glob("node/test_cast*/*/*.pb")):
+        yield path.read_bytes()
+    for element_type in [1, 2, 3, 4, 5, 6, 7, 9, 11, 12, 13]:
+        yield onnx.helper.make_tensor("x", element_type, [2, 2], [1, 0, 1, 1]).SerializeToString()
+
+
+def plans_of(models: list[bytes]) -> Iterator[bytes]:
+    for model, options in zip(models, itertools.cycle([[], ["--precision", "fp16", "--blend", "on"]])):
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "model").write_bytes(model)
+            command = [sys.argv[1], "emit", f"{folder}/model", "--target", "plan", "-o", folder, *options]
+            if subprocess.run(command, capture_output=True).returncode == 0:
+                yield Path(folder, "model.tnplan").read_bytes()
+
+
+def main() -> None:
+    tested = models_of_tests()
+    tflite = [model for model in tested if model[4:8] == b"TFL3"]
+    corpora = {"tflite": tflite, "onnx": [*onnx_models(), *sorted(set(tested) - set(tflite))],
+               "npy": list(npy_files()), "pb": list(pb_files())}
+    corpora["plan"] = list(plans_of(corpora["onnx"][::41]))
+    for name, seeds in corpora.items():
+        folder = Path(sys.argv[2], name)
+        folder.mkdir(parents=True, exist_ok=True)
+        assert seeds, f"no seeds for {name}"
+        for seed in seeds:
+            if len(seed) <= LARGEST:
+                (folder / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
+
+
+if __name__ == "__main__":
+    main()
