@@ -32,14 +32,12 @@ static bool can_be_cut(const workload *work)
 }
 
 /* On failure, adds to `error`, which says why the whole does not fit. */
-static tn_status compile_tiles(instance *loaded, const compile_options *options,
-                               const tn_device *device, int memory_mib, tn_error *error)
+static tn_status compile_tiles(instance *loaded, const tn_compile_desc *desc, int memory_mib,
+                               tn_error *error)
 {
-    tn_compile_desc desc = compile_desc_create(loaded->work, options, device);
     tn_error cause;
-    const tn_status status = tn_tiles_create(loaded->work->model, &desc, (uint64_t)memory_mib << 20,
+    const tn_status status = tn_tiles_create(loaded->work->model, desc, (uint64_t)memory_mib << 20,
                                              &loaded->tiles, &cause);
-    compile_desc_free(&desc);
     if (status == TN_OK) {
         tn_plan_destroy(loaded->plan);
         loaded->plan = NULL;
@@ -55,14 +53,18 @@ tn_status compile_to_fit(instance *loaded, const compile_options *options, const
                          int memory_mib, tn_error *error)
 {
     const int budget = memory_mib ? memory_mib : DEFAULT_MEMORY_MIB;
-    tn_status status = compile_check(loaded->work, options, error);
+    tn_status status = compile_check(loaded->work, error);
     if (status != TN_OK)
         return status;
-    status = compile_workload(loaded->work, options, device, &loaded->plan, error);
+    tn_compile_desc desc;
+    status = compile_desc_create(loaded->work, options, device, &desc, error);
+    if (status == TN_OK)
+        status = tn_compile(loaded->work->model, &desc, &loaded->plan, error);
     if (status == TN_OK)
         status = check_budget(loaded->plan, budget, error);
     if (status == TN_ERROR_UNSUPPORTED && can_be_cut(loaded->work))
-        status = compile_tiles(loaded, options, device, budget, error);
+        status = compile_tiles(loaded, &desc, budget, error);
+    compile_desc_free(&desc);
     return loaded->plan && !memory_mib ? TN_OK : status;
 }
 

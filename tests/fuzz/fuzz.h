@@ -38,4 +38,15 @@ static inline void require_loadable(const tn_plan *plan)
     free(saved);
 }
 
+/* A CPU, or the least GPU. */
+static inline tn_target choose_target(size_t choice)
+{
+    const tn_target software = {.texture_size = 16384,
+                                .draw_buffers = 8,
+                                .fragment_bits = 1024,
+                                .float_blend = true,
+                                .software = true};
+    return choice % 2 ? software : (tn_target){0};
+}
+
 #endif

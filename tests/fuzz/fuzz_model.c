@@ -5,12 +5,7 @@
 /* The size of the file chooses the options, so that every byte stays a byte of the model. */
 static tn_compile_desc choose_options(size_t size)
 {
-    const tn_target software = {.texture_size = 16384,
-                                .draw_buffers = 8,
-                                .fragment_bits = 1024,
-                                .float_blend = true,
-                                .software = true};
-    return (tn_compile_desc){.target = size % 2 ? software : (tn_target){0},
+    return (tn_compile_desc){.target = choose_target(size),
                              .blend = (tn_blend)(size % 3),
                              .precision = size % 5 ? TN_PRECISION_FP32 : TN_PRECISION_FP16,
                              .no_fuse = size % 7 == 0};

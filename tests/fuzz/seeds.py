@@ -2,6 +2,7 @@
 import hashlib
 import io
 import itertools
+import re
 import subprocess
 import sys
 import tempfile
@@ -66,11 +67,23 @@ def plans_of(models: list[bytes]) -> Iterator[bytes]:
                 yield Path(folder, "model.tnplan").read_bytes()
 
 
+def tuning_files() -> Iterator[bytes]:
+    """For the model and size of fuzz_tuning.c."""
+    demo = Path(__file__).parents[2] / "harness/demo/upscale2x.onnx"
+    name = onnx.load(str(demo)).graph.input[0].name
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run([sys.argv[1], "tune", str(demo), "--shape", f"{name}=1x3x8x8", "--seconds", "0.01",
+                        "-o", f"{folder}/tuning"], capture_output=True, check=True)
+        text = Path(folder, "tuning").read_bytes()
+    for settings in [b"", b" tile=2x2 weights=literal", b" algorithm=winograd", b" fetch=direct order=rows"]:
+        yield re.sub(b"(?m)^layer .*", lambda line: line[0] + settings, text)
+
+
 def main() -> None:
     tested = models_of_tests()
     tflite = [model for model in tested if model[4:8] == b"TFL3"]
     corpora = {"tflite": tflite, "onnx": [*onnx_models(), *sorted(set(tested) - set(tflite))],
-               "npy": list(npy_files()), "pb": list(pb_files())}
+               "npy": list(npy_files()), "pb": list(pb_files()), "tuning": list(tuning_files())}
     corpora["plan"] = list(plans_of(corpora["onnx"][::41]))
     for name, seeds in corpora.items():
         folder = Path(sys.argv[2], name)
