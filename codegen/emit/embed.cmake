@@ -18,12 +18,18 @@ add_custom_command(
           "${standalone}/amalgamate.cmake"
   COMMENT "Joining the renderer's source"
   VERBATIM)
-tn_embed(tn_codegen c_files ${joined} "${standalone}/example.c")
 
-file(GLOB web_files CONFIGURE_DEPENDS "${CMAKE_CURRENT_LIST_DIR}/web/*.*")
-list(FILTER web_files EXCLUDE REGEX "/plan\\.d\\.ts$")
-configure_file("${src}/render/shaders/workload.glsl" "${generated}/web_workload.glsl" COPYONLY)
-tn_embed(tn_codegen web_files ${web_files} "${generated}/web_workload.glsl")
+file(GLOB players CONFIGURE_DEPENDS "${CMAKE_CURRENT_LIST_DIR}/web/*.*")
+list(FILTER players EXCLUDE REGEX "/plan\\.d\\.ts$")
+list(APPEND players ${joined} "${standalone}/example.c" "${src}/render/shaders/workload.glsl")
+add_custom_command(
+  OUTPUT "${generated}/players.c" "${generated}/players.h"
+  COMMAND "${CMAKE_COMMAND}" "-DOUTPUT=${generated}/players" "-DINPUTS=${players}"
+          -P "${CMAKE_CURRENT_LIST_DIR}/pack.cmake"
+  DEPENDS ${players} "${CMAKE_CURRENT_LIST_DIR}/pack.cmake"
+  COMMENT "Packing the players"
+  VERBATIM)
+target_sources(tn_codegen PRIVATE "${generated}/players.c" "${generated}/players.h")
 
 # Never linked. It tells clang-tidy and editors how these files compile.
 add_library(tn_standalone OBJECT EXCLUDE_FROM_ALL

@@ -7,10 +7,10 @@ import onnx
 from onnx import helper, numpy_helper
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "cli"))
-from cli_support import (AWKWARD_NAMES, DEMO, SHARED, WITHOUT_GL, CommandTest,  # noqa: E402
+from cli_support import (AWKWARD_NAMES, DEMO, SOURCE, WITHOUT_GL, CommandTest,  # noqa: E402
                          decode_png, encode_png, node, port, random_array, random_picture)
 
-__all__ = ["AWKWARD_NAMES", "DEMO", "SHARED", "WITHOUT_GL", "EmitTest", "Net", "decode_png", "demo_reference",
+__all__ = ["AWKWARD_NAMES", "DEMO", "SOURCE", "EmitTest", "Net", "decode_png", "demo_reference",
            "encode_png", "node", "port", "random_array", "random_picture", "strided_net", "upscaler"]
 
 

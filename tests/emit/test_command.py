@@ -5,7 +5,7 @@ import unittest
 
 import numpy as np
 
-from emit_support import AWKWARD_NAMES, DEMO, EmitTest, Net, node, port, random_array, upscaler
+from emit_support import AWKWARD_NAMES, DEMO, SOURCE, EmitTest, Net, node, port, random_array, upscaler
 
 FILES = {"c": {"model.h", "model.c", "example.c"},
          "webgl": {"model.js", "model.d.ts", "model.bin", "index.html"},
@@ -29,6 +29,16 @@ class Files(EmitTest):
                     if not name.endswith((".bin", ".tnplan")):
                         self.assertTrue(data.isascii() or name == "index.html", name)
                         self.assertFalse(b"\x1b" in data or (b"<img" in data and name != "model.c"), name)
+
+    def test_the_players_come_out_as_they_were_packed(self):
+        files = {**contents(self.emit(DEMO, "c", "--name", "tn")), **contents(self.emit(DEMO, "webgl"))}
+        players = SOURCE / "codegen/emit"
+        self.assertEqual(files["example.c"], (players / "standalone/example.c").read_bytes())
+        self.assertEqual(files["model.d.ts"], (players / "web/model.d.ts").read_bytes())
+        self.assertIn((players / "web/page.js").read_bytes(), files["index.html"])
+        for path in (SOURCE / "src/render").glob("*.c"):
+            body = path.read_bytes().split(b'.h"\n')[-1]
+            self.assertEqual(body in files["model.c"], path.name != "gl_glad.c", path.name)
 
     def test_glsl_is_valid_and_says_what_it_computes(self):
         folder = self.emit(self.save(upscaler(9, 11)), "glsl", "--blend", "on")

@@ -1,0 +1,26 @@
+# Writes the files INPUTS into OUTPUT.c and OUTPUT.h as DEFLATE streams, for tn_unpack: player.js
+# becomes tn_packed_player_js. As plain text they would be a third of the library.
+cmake_minimum_required(VERSION 3.21)
+
+set(header "#pragma once\n")
+set(source "#include \"${OUTPUT}.h\"\n")
+foreach(input IN LISTS INPUTS)
+  get_filename_component(name "${input}" NAME)
+  string(MAKE_C_IDENTIFIER "tn_packed_${name}" symbol)
+  file(ARCHIVE_CREATE OUTPUT "${OUTPUT}.gz" PATHS "${input}" FORMAT raw COMPRESSION GZip)
+  # A gzip header is ten bytes, and then a name if its flags are 08.
+  file(READ "${OUTPUT}.gz" flags OFFSET 3 LIMIT 1 HEX)
+  file(READ "${OUTPUT}.gz" hex OFFSET 10 HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
+  if(flags STREQUAL "08")
+    string(FIND "${bytes}" "0x00," name_end)
+    math(EXPR start "${name_end} + 5")
+    string(SUBSTRING "${bytes}" ${start} -1 bytes)
+  elseif(NOT flags STREQUAL "00")
+    message(FATAL_ERROR "CMake wrote a gzip header with the unexpected flags ${flags}")
+  endif()
+  string(APPEND header "extern const unsigned char ${symbol}[];\n")
+  string(APPEND source "const unsigned char ${symbol}[] = {${bytes}};\n")
+endforeach()
+file(WRITE "${OUTPUT}.h" "${header}")
+file(WRITE "${OUTPUT}.c" "${source}")
