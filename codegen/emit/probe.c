@@ -4,6 +4,8 @@
 #include "emit/probe.h"
 
 #include "import/model.h"
+#include "lower/storage.h"
+#include "tuning/tuning.h"
 
 #include <string.h>
 
@@ -101,7 +103,11 @@ static bool compile_probes(survey *s)
 {
     const int step = s->sizing.step, least = tn_max(PROBED_SIDE / step, PROBED_STEPS);
     tn_compile_desc desc = s->emitter->compile;
-    desc.target.fill_fragments = 1; /* or tiles would be chosen by the size */
+    /* Otherwise tiles and variants would be chosen by the size. */
+    tn_layer every = {"*", {.sampled = desc.target.software, .interleaved = desc.target.software}};
+    const tn_tuning uniform = {.info.layer_count = 1, .layers = &every};
+    desc.tuning = &uniform;
+    desc.target.fill_fragments = 1;
     desc.dump_ir = NULL;
     for (int p = 0; p < PROBE_COUNT; p++) {
         tn_error error;
@@ -145,9 +151,11 @@ static bool fit_tensor(survey *s, int index)
             lengths[p] = tn_numbered_tensor(s->plans[p], index)->layout.shape.dims[axis];
         if (!fit(s, lengths, &tensor->shape[axis]))
             return false;
-        if (!layout->strides[axis])
-            continue;
-        int at = tensor->axis_count++;
+    }
+    tensor->axis_count = tn_strided_axes(layout, tensor->axes);
+    for (int i = 1; i < tensor->axis_count; i++) {
+        const int axis = tensor->axes[i];
+        int at = i;
         for (; at > 0 && layout->strides[tensor->axes[at - 1]] < layout->strides[axis]; at--)
             tensor->axes[at] = tensor->axes[at - 1];
         tensor->axes[at] = axis;
@@ -181,25 +189,40 @@ static int quantity_named(const char *name, const char *owner, int component)
                                        : -1;
 }
 
-/* Its tensor is -1 if the uniform is not about one that has a size. */
-static tn_geometry geometry_at(const tn_plan *plan, int pass, tn_uniform_place place)
+/* A shader lists strides in the order of tn_strided_axes, and a tn_sized_tensor by their length. */
+static int reorder_stride(const survey *s, int tensor, int quantity)
 {
+    int axes[TN_MAX_RANK] = {0}, place = 0;
+    tn_strided_axes(&tn_numbered_tensor(s->plans[0], tensor)->layout, axes);
+    while (place < TN_MAX_RANK - 1 &&
+           s->tensors[tensor].axes[place] != axes[quantity - TN_QUANTITY_STRIDES])
+        place++;
+    return TN_QUANTITY_STRIDES + place;
+}
+
+/* Its tensor is -1 if the uniform is not about one that has a size. */
+static tn_geometry geometry_at(const survey *s, int pass, tn_uniform_place place)
+{
+    const tn_plan *plan = s->plans[0];
     const tn_draw *draw = &plan->draws[place.draw];
     const tn_program *program = &plan->programs[draw->program];
     const char *name = program->uniforms[place.uniform].name;
     for (int i = -1; i < program->sampler_count; i++) {
         const int quantity =
             quantity_named(name, i < 0 ? "result" : program->samplers[i], place.component);
-        if (quantity >= 0)
-            return (tn_geometry){
-                place, tensor_in(plan, i < 0 ? draw->target : draw->textures[i], pass), quantity};
+        if (quantity < 0)
+            continue;
+        const int tensor = tensor_in(plan, i < 0 ? draw->target : draw->textures[i], pass);
+        const bool is_stride = tensor >= 0 && quantity >= TN_QUANTITY_STRIDES;
+        return (tn_geometry){place, tensor,
+                             is_stride ? reorder_stride(s, tensor, quantity) : quantity};
     }
     return (tn_geometry){place, -1, 0};
 }
 
 static bool explain_uniform(survey *s, int pass, tn_uniform_place place, const char *name)
 {
-    const tn_geometry geometry = geometry_at(s->plans[0], pass, place);
+    const tn_geometry geometry = geometry_at(s, pass, place);
     int values[PROBE_COUNT];
     bool constant = true;
     for (int p = 0; p < PROBE_COUNT; p++) {
@@ -327,6 +350,9 @@ const tn_plan *tn_compile_for_any_size(tn_emitter *emitter, tn_sizing *sizing)
     *sizing = (tn_sizing){0};
     if (!any_size)
         return tn_emit_compile(emitter);
+    if (emitter->compile.tuning)
+        tn_fail(emitter->job, TN_ERROR_USAGE,
+                "a tuning is for one size, so the input's shape must be given");
     const char *obstacle = NULL;
     for (int step = 1; step <= LARGEST_STEP; step *= 2) {
         survey s = {.emitter = emitter, .job = emitter->job, .sizing.step = step};

@@ -63,6 +63,22 @@ class Net:
                         [weights, bias], name, pads=[pad] * 4, strides=[stride] * 2, dilations=[dilation] * 2,
                         group=groups)
 
+    def double(self, x, inputs, outputs):
+        """A transposed convolution: a plain one, mirrored, over the input spread out with zeros."""
+        weights, bias = random_array(inputs, outputs, 4, 4) / inputs**0.5, random_array(outputs)
+
+        def reference(x):
+            spread = np.kron(x, [[1, 0], [0, 0]])[..., :-1, :-1]
+            return convolve(spread, weights.swapaxes(0, 1)[..., ::-1, ::-1], bias, 2)
+
+        return self.add("ConvTranspose", [x], reference, [weights, bias], strides=[2, 2], pads=[1] * 4)
+
+    def max_pool(self, x):
+        def reference(x):
+            return x.reshape(*x.shape[:2], -1, 2, x.shape[3] // 2, 2).max((3, 5))
+
+        return self.add("MaxPool", [x], reference, kernel_shape=[2, 2], strides=[2, 2])
+
     def relu(self, x, name=None):
         return self.add("Relu", [x], lambda x: np.maximum(x, 0), name=name)
 

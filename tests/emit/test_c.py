@@ -5,7 +5,7 @@ import unittest
 
 import numpy as np
 
-from emit_support import DEMO, EmitTest, demo_reference, node, port, random_array, strided_net, upscaler
+from emit_support import DEMO, EmitTest, Net, demo_reference, node, port, random_array, strided_net, upscaler
 
 CC = ["cc", "-std=c11", "-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Werror"]
 LIBRARIES = ["-lEGL", "-lGLESv2", "-lm"]
@@ -66,6 +66,17 @@ class C(EmitTest):
         for size, cause in [("7x8", "multiples of 2"), ("8x2", "too small"), ("0x8", "multiples"),
                             ("16386x8", "up to 16384")]:
             self.assertRegex(self.example(size, "x", "y").stderr, cause)
+
+    def test_a_u_net_takes_any_size_too(self):
+        net = Net(1, 2, "height", "width")
+        skip = net.relu(net.conv("x", 2, 5))
+        deep = net.relu(net.conv(net.max_pool(skip), 5, 20, stride=2))
+        net.conv(net.concat(net.double(net.double(deep, 20, 4), 4, 3), skip), 8, 1)
+        self.build(self.save(net), "--software")
+        for height, width in [(4, 4), (12, 20), (8, 532)]:
+            x = random_array(1, 2, height, width)
+            self.assert_close(self.result(x, f"{width}x{height}"), net(x))
+        self.assertRegex(self.example("6x8", "x", "y").stderr, "multiples of 4")
 
     def test_several_ports_and_types(self):
         nodes = [node("Cast", ["b"], "real", to=1), node("Mul", ["a", "real"], "product"),

@@ -1,4 +1,5 @@
 """The emit command, its GLSL and saved plans, and what it refuses."""
+import functools
 import re
 import subprocess
 import unittest
@@ -100,6 +101,14 @@ class Refusals(EmitTest):
         self.check(2, "settle its size", DEMO, "glsl")
         for name in ["1st", "a-b", "_a", "a" * 33]:
             self.check(2, "must be a letter", DEMO, "c", "--name", name)
+
+    def test_a_tuning_applies_to_one_size(self):
+        fnv = functools.reduce(lambda h, byte: (h ^ byte) * 16777619 % 2**32, DEMO.read_bytes(), 2166136261)
+        self.write("t", f"texelnet-tuning 1\nmodel {fnv:08x}\nrenderer any\nlayer * fetch=sampled\n".encode())
+        self.check(2, "tuning is for one size", DEMO, "webgl", "--tuning", "t")
+        for flags in [[], ["--tuning", "t"]]:
+            module = self.emit(DEMO, "webgl", "--shape", "1x1x8x8", *flags) / "model.js"
+            self.assertEqual("textureLod" in module.read_text(), bool(flags))
 
     def test_models_that_cannot_take_any_size(self):
         def limits(end):

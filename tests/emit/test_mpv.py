@@ -72,7 +72,7 @@ class Mpv(EmitTest):
     def test_a_sum_over_more_textures_than_mpv_binds(self):
         net = Net(1, 1, "height", "width")
         wide = net.relu(net.conv(net.sigmoid("x"), 1, 70, size=1))
-        net.sigmoid(net.add("Add", [net.conv(wide, 70, 1, size=1), "x"], np.add))
+        net.sigmoid(net.double(net.add("Add", [net.conv(wide, 70, 1, size=1), "x"], np.add), 1, 1))
         self.assertIn("_part0", (self.emit(self.save(net), "mpv") / "model.glsl").read_text())
         self.check_picture(net, random_picture(33, 40))
 

@@ -1,0 +1,84 @@
+/* tn_emit as a library call. The other tests of this folder run what it writes. */
+#include "support/test.h"
+#include "texelnet/emit.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static int load_demo(void **state)
+{
+    char path[4096];
+    const char *source = getenv("TN_SOURCE");
+    snprintf(path, sizeof path, "%s/harness/demo/upscale2x.onnx", source ? source : ".");
+    return tn_model_load(&(tn_model_desc){.path = path}, (tn_model **)state, NULL);
+}
+
+static int destroy_demo(void **state)
+{
+    tn_model_destroy(*state);
+    return 0;
+}
+
+static tn_status load_plan(void *user, const char *file, const void *data, size_t size,
+                           tn_error *error)
+{
+    assert_string_equal(file, "model.tnplan");
+    return tn_plan_load(data, size, user, error);
+}
+
+static void an_emitted_plan_loads(void **state)
+{
+    tn_plan *plan = NULL;
+    const tn_tensor luma = {TN_FLOAT32, {4, {1, 1, 90, 150}}, NULL};
+    const tn_emit_desc desc = {.format = TN_EMIT_PLAN,
+                               .compile =
+                                   &(tn_compile_desc){.inputs = (const tn_tensor *[]){&luma}},
+                               .write = load_plan,
+                               .user = &plan};
+    assert_int_equal(tn_emit(*state, &desc, NULL), TN_OK);
+    assert_int_equal(tn_plan_output(plan, 0)->shape.dims[3], 300);
+    tn_plan_destroy(plan);
+}
+
+static tn_status refuse_file(void *user, const char *file, const void *data, size_t size,
+                             tn_error *error)
+{
+    (void)data, (void)size;
+    ++*(int *)user;
+    snprintf(error->message, sizeof error->message, "no room for %s", file);
+    return error->status = TN_ERROR_INVALID;
+}
+
+static void a_failed_write_stops_it(void **state)
+{
+    int calls = 0;
+    tn_error error;
+    const tn_emit_desc desc = {.format = TN_EMIT_C, .write = refuse_file, .user = &calls};
+    assert_int_equal(tn_emit(*state, &desc, &error), TN_ERROR_INVALID);
+    assert_string_equal(error.message, "no room for model.h");
+    assert_int_equal(tn_emit(*state, &desc, NULL), TN_ERROR_INVALID);
+    assert_int_equal(calls, 2);
+}
+
+static void a_wrong_call_writes_nothing(void **state)
+{
+    int calls = 0;
+    tn_emit_desc desc = {.format = TN_EMIT_GLSL, .write = refuse_file, .user = &calls};
+    assert_int_equal(tn_emit(*state, &desc, NULL), TN_ERROR_USAGE); /* the size is open */
+    desc.format = (tn_emit_format)99;
+    assert_int_equal(tn_emit(*state, &desc, NULL), TN_ERROR_USAGE);
+    assert_int_equal(tn_emit(NULL, &desc, NULL), TN_ERROR_USAGE);
+    assert_int_equal(tn_emit(*state, NULL, NULL), TN_ERROR_USAGE);
+    assert_int_equal(tn_emit(*state, &(tn_emit_desc){0}, NULL), TN_ERROR_USAGE);
+    assert_int_equal(calls, 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_emitted_plan_loads),
+        cmocka_unit_test(a_failed_write_stops_it),
+        cmocka_unit_test(a_wrong_call_writes_nothing),
+    };
+    return cmocka_run_group_tests(tests, load_demo, destroy_demo);
+}
