@@ -129,7 +129,7 @@ static void trim(const char *path)
     if (files)
         qsort(files, count, sizeof *files, newest_first);
     off_t total = 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; files && i < count; i++) {
         total += files[i].size;
         if (total > MOST_BYTES)
             unlinkat(dirfd(folder), files[i].name, 0);

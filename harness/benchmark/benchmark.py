@@ -1,0 +1,155 @@
+"""Times texelnet beside TensorFlow.js and onnxruntime-web, and prints tables in Markdown."""
+import argparse
+import os
+import platform
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Optional, Union
+
+import peers
+from browser import CHROMIUM, DRIVER_FLAGS
+from networks import NETWORKS, write_network
+from runtimes import RUNTIMES, TOLERANCE, WARMUP_RUNS, Driver, Result, Setup, Trial, emit_flags, probe_driver
+from tables import Row, print_driver
+from workload import Failure, Workload
+
+ROOT = Path(__file__).resolve().parents[2]
+STARTED = time.monotonic()
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="harness/benchmark/run", description=__doc__)
+    add = parser.add_argument
+    add("--workloads", nargs="+", metavar="NAME", help=f"default: {' '.join(NETWORKS)}, or all in --folder")
+    add("--folder", type=Path, help="ready workloads, each a folder of model.onnx, input_0.npy, output_0.npy")
+    add("--runtimes", nargs="+", choices=RUNTIMES, default=["native", "tuned", "webgl", "tfjs", "ort"],
+        metavar="NAME", help=f"of {' '.join(RUNTIMES)}; default: all but the last")
+    add("--drivers", nargs="+", choices=DRIVER_FLAGS, default=["llvmpipe"], metavar="NAME",
+        help=f"of {' '.join(DRIVER_FLAGS)}; default: llvmpipe")
+    add("--runs", type=int, default=5, metavar="N", help="the least number of timed runs; default: 5")
+    add("--min-seconds", type=float, default=1, metavar="S", help="the least time for them; default: 1")
+    add("--tune-flags", type=shlex.split, default=[], metavar="FLAGS", help="for `texelnet tune`")
+    add("--emit-flags", type=shlex.split, metavar="FLAGS",
+        help="for `texelnet emit`, in the place of those that describe the driver")
+    add("--texelnet", type=Path, metavar="FILE", help="the command to measure; default: it is built")
+    add("--build", type=Path, default=ROOT / "build", help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    known = (sorted(path.parent.name for path in options.folder.glob("*/model.onnx")) if options.folder
+             else list(NETWORKS))
+    options.workloads = options.workloads or known
+    if not options.workloads or not set(options.workloads) <= set(known):
+        parser.error(f"the workloads are: {' '.join(known) or 'none'}")
+    if options.runs < 1 or not options.min_seconds >= 0:
+        parser.error("--runs starts at 1, and --min-seconds at 0")
+    return options
+
+
+def progress(text: str) -> None:
+    print(f"[{time.monotonic() - STARTED:4.0f} s] {text}", file=sys.stderr)
+
+
+def output_of(*command: Union[str, Path]) -> str:
+    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.strip()
+
+
+def build_texelnet(build: Path) -> Path:
+    progress(f"building {build / 'texelnet'}")
+    output_of("env", "CMAKE_GENERATOR=Ninja", "cmake", "-S", ROOT, "-B", build)
+    if "CMAKE_BUILD_TYPE:STRING=Release" not in (build / "CMakeCache.txt").read_text():
+        raise Failure(f"{build} is not a release build; name another folder in TN_BUILD_DIR")
+    subprocess.run(["cmake", "--build", str(build), "--target", "texelnet"], stdout=sys.stderr, check=True)
+    return build / "texelnet"
+
+
+def find_workload(name: str, ready: Optional[Path], scratch: Path) -> Workload:
+    if not ready:
+        progress(f"making {name}")
+        write_network(name, scratch / name)
+    return Workload((ready or scratch) / name)
+
+
+def measure(runtime: str, trial: Trial) -> Optional[Result]:
+    subject = f"{trial.workload.name}, {RUNTIMES[runtime].title} on {trial.driver.name}"
+    try:
+        result = RUNTIMES[runtime].measure(trial)
+    except Failure as failure:
+        progress(f"{subject}: failed: {failure}")
+        return None
+    progress(f"{subject}: {result.median_ms:.1f} ms{'' if result.correct else ', wrong result'}")
+    return result
+
+
+def measure_row(runtimes: list[str], setup: Setup, driver: Driver, workload: Workload) -> Row:
+    row = Row(workload.name, workload.multiply_adds(), workload.live_bytes())
+    for runtime in runtimes:
+        if driver.name == "llvmpipe" or not RUNTIMES[runtime].is_native:
+            with tempfile.TemporaryDirectory() as scratch:
+                row.results[runtime] = measure(runtime, Trial(setup, driver, workload, Path(scratch)))
+    return row
+
+
+def processor() -> str:
+    found = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.M)
+    return f"{found[1] if found else platform.machine()}, {len(os.sched_getaffinity(0))} logical cores"
+
+
+def print_method(setup: Setup, drivers: list[Driver]) -> None:
+    chromium = subprocess.run([CHROMIUM, "--version"], capture_output=True, text=True).stdout.strip()
+    devices = output_of(setup.texelnet, "devices")
+    mesa = re.search(r"^\d+: llvmpipe.*\n.*(Mesa [^,\s]+)", devices, re.M)
+    versions = [output_of(setup.texelnet, "--version"), *([mesa[1]] if mesa else []), chromium,
+                *(f"{package.name} {package.version}" for package in (peers.TFJS, peers.ORT))]
+    print("## Method\n")
+    print(f"- Hardware: {processor()}.")
+    print(f"- Versions: {', '.join(versions)}.")
+    for driver in drivers:
+        print(f"- WebGL on {driver.name} is `{driver.renderer}`.")
+        print(f"  The module was emitted with `{shlex.join(emit_flags(setup, driver)) or 'no options'}`.")
+    if setup.tune_flags:
+        print(f"- Tuned with `{shlex.join(setup.tune_flags)}`.")
+    print(f"- Each runtime ran alone in a new process: a first run, {WARMUP_RUNS} to warm up, then at least "
+          f"{setup.runs} timed runs and {setup.seconds:g} s.")
+    print(f"- A result is wrong beyond {TOLERANCE:g} of the largest expected value, and is then in no ratio.")
+
+
+def run(options: argparse.Namespace, scratch: Path) -> bool:
+    """True if every measurement of texelnet was made, and gave the right result."""
+    texelnet = options.texelnet.resolve() if options.texelnet else build_texelnet(options.build)
+    setup = Setup(texelnet, options.build / "benchmark", options.runs, options.min_seconds,
+                  options.tune_flags, options.emit_flags)
+    setup.downloads.mkdir(parents=True, exist_ok=True)
+    workloads = [find_workload(name, options.folder, scratch) for name in options.workloads]
+    drivers = []
+    sound = True
+    for name in options.drivers:
+        driver = probe_driver(name, scratch / f"probe-{name}")
+        progress(f"{name} peaks at {driver.peak_gmacs:.1f} GMAC/s")
+        rows = [measure_row(options.runtimes, setup, driver, workload) for workload in workloads]
+        print_driver(driver, rows)
+        drivers.append(driver)
+        sound &= all(RUNTIMES[key].is_peer or (result and result.correct)
+                     for row in rows for key, result in row.results.items())
+    print_method(setup, drivers)
+    return sound
+
+
+def main() -> None:
+    options = parse_options()
+    try:
+        with tempfile.TemporaryDirectory(prefix="texelnet-benchmark-") as scratch:
+            sound = run(options, Path(scratch))
+    except (Failure, OSError, subprocess.CalledProcessError) as failure:
+        sys.exit(f"benchmark: {failure}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+    if not sound:
+        sys.exit("benchmark: texelnet failed or gave a wrong result")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,185 @@
+"""Measures one runtime on one workload: a start with cold caches, timed runs, and a second start."""
+import json
+import re
+import statistics
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Callable, Optional, Union
+
+import numpy as np
+import peers
+from browser import cache_environment, run_page
+from workload import Failure, Workload
+
+TOLERANCE = 1e-3
+WARMUP_RUNS = 1
+
+
+@dataclass
+class Result:
+    error: float
+    median_ms: float
+    cold_ms: float
+    second_ms: float
+    texture_bytes: int  # with weights
+    # Of texelnet's command only.
+    tensor_bytes: Optional[int] = None
+    programs: Optional[int] = None
+    programs_from_cache: Optional[int] = None
+    tuning_seconds: Optional[float] = None
+
+    @property
+    def correct(self) -> bool:
+        return self.error <= TOLERANCE
+
+
+@dataclass
+class Setup:
+    texelnet: Path
+    downloads: Path
+    runs: int
+    seconds: float
+    tune_flags: list[str]
+    emit_flags: Optional[list[str]]
+
+
+@dataclass
+class Driver:
+    """As page/driver.js finds it."""
+    name: str
+    renderer: str
+    texture_size: int
+    draw_buffers: int
+    float_blend: bool
+    peak_gmacs: float
+
+
+def probe_driver(name: str, scratch: Path) -> Driver:
+    driver = Driver(name, **run_page(name, {"runtime": "driver"}, {}, scratch)[0])
+    if name not in driver.renderer.lower():
+        raise Failure(f"Chromium gave {driver.renderer} in the place of {name}")
+    return driver
+
+
+@dataclass
+class Trial:
+    setup: Setup
+    driver: Driver
+    workload: Workload
+    scratch: Path  # new and empty
+
+    def texelnet(self, *arguments: Union[str, Path], caches: str = "caches") -> str:
+        done = subprocess.run([self.setup.texelnet, *arguments], capture_output=True, text=True,
+                              env=cache_environment(self.scratch / caches))
+        if done.returncode != 0:
+            raise Failure((done.stderr.splitlines() or [f"texelnet ended with status {done.returncode}"])[-1])
+        return done.stdout
+
+    def model_and_input(self) -> list[Union[str, Path]]:
+        return [self.workload.model_path, "-i", self.workload.input_path]
+
+    def device_flags(self) -> list[str]:
+        found = re.search(rf"^(\d+): {self.driver.name}", self.texelnet("devices", caches="other"), re.M)
+        if not found:
+            raise Failure(f"EGL offers no {self.driver.name} device")
+        return ["--device", found[1]]
+
+
+def measure_command(trial: Trial, flags: list[str]) -> Result:
+    def bench(warmup: int, runs: int, seconds: float) -> dict[str, Any]:
+        schedule = ["--warmup", str(warmup), "--runs", str(runs), "--min-seconds", str(seconds)]
+        return json.loads(trial.texelnet("bench", *trial.model_and_input(), *flags, *schedule,
+                                         "--timer", "wall-clock", "--json", "-"))
+
+    cold, second = bench(WARMUP_RUNS, trial.setup.runs, trial.setup.seconds), bench(0, 1, 0)
+    trial.texelnet("run", *trial.model_and_input(), *flags, "-o", trial.scratch / "out")
+    return Result(error=trial.workload.error_of(np.load(trial.scratch / "out/output_0.npy")),
+                  median_ms=cold["median_ms"], cold_ms=cold["init_ms"] + cold["first_ms"],
+                  second_ms=second["init_ms"] + second["first_ms"],
+                  texture_bytes=cold["texture_bytes"] + cold["weight_bytes"],
+                  tensor_bytes=cold["texture_bytes"], programs=second["init"]["programs_linked"],
+                  programs_from_cache=second["init"]["programs_from_cache"])
+
+
+def measure_native(trial: Trial) -> Result:
+    return measure_command(trial, trial.device_flags())
+
+
+def measure_tuned(trial: Trial) -> Result:
+    device, tuning = trial.device_flags(), str(trial.scratch / "tuning")
+    start = time.monotonic()
+    trial.texelnet("tune", *trial.model_and_input(), *device, *trial.setup.tune_flags, "-o", tuning,
+                   caches="other")
+    seconds = time.monotonic() - start
+    result = measure_command(trial, [*device, "--tuning", tuning])
+    result.tuning_seconds = seconds
+    return result
+
+
+def measure_page(trial: Trial, runtime: str, files: dict[str, bytes], channels_last: bool = False) -> Result:
+    workload, setup = trial.workload, trial.setup
+    given = peers.channels_last(workload.input) if channels_last else workload.input
+    files = {**files, "input.bin": given.tobytes()}
+
+    def start(**schedule: float) -> tuple[dict[str, Any], list[bytes]]:
+        job = dict(schedule, runtime=runtime, shape=given.shape)
+        return run_page(trial.driver.name, job, files, trial.scratch / "caches")
+
+    def error_of(posted: bytes) -> float:
+        output = np.frombuffer(posted, np.float32)
+        if channels_last and output.size == workload.expected.size:
+            output = np.moveaxis(output.reshape(peers.channels_last(workload.expected).shape), -1, 1)
+        return workload.error_of(output)
+
+    cold, cold_outputs = start(warmup=WARMUP_RUNS, runs=setup.runs, seconds=setup.seconds)
+    second, second_outputs = start(warmup=0, runs=0, seconds=0)
+    return Result(error=max(map(error_of, cold_outputs + second_outputs)),
+                  median_ms=statistics.median(cold["runs_ms"]), cold_ms=cold["first_ms"],
+                  second_ms=second["first_ms"], texture_bytes=cold["texture_bytes"])
+
+
+def emit_flags(setup: Setup, driver: Driver) -> list[str]:
+    if setup.emit_flags is not None:
+        return setup.emit_flags
+    return ["--software", "--texture-size", str(driver.texture_size),
+            "--draw-buffers", str(driver.draw_buffers), *["--float-blend"] * driver.float_blend]
+
+
+def measure_webgl(trial: Trial) -> Result:
+    module = trial.scratch / "module"
+    trial.texelnet("emit", *trial.model_and_input(), "--target", "webgl",
+                   *emit_flags(trial.setup, trial.driver), "-o", module, caches="other")
+    files = {name: (module / name).read_bytes() for name in ("model.js", "model.bin")}
+    return measure_page(trial, "texelnet", files)
+
+
+def measure_tfjs(trial: Trial) -> Result:
+    bundle = peers.fetch_bundle(peers.TFJS, trial.setup.downloads)
+    files = {"peer.js": bundle, **peers.tfjs_files(trial.workload)}
+    return measure_page(trial, "tfjs", files, channels_last=True)
+
+
+def measure_ort(trial: Trial, runtime: str = "ort") -> Result:
+    bundle = peers.fetch_bundle(peers.ORT, trial.setup.downloads)
+    return measure_page(trial, runtime, {"peer.js": bundle, **peers.ort_files(trial.workload)})
+
+
+@dataclass
+class Runtime:
+    title: str
+    measure: Callable[[Trial], Result]
+    is_peer: bool = False
+    is_native: bool = False
+
+
+RUNTIMES = {
+    "native": Runtime("texelnet", measure_native, is_native=True),
+    "tuned": Runtime("texelnet tuned", measure_tuned, is_native=True),
+    "webgl": Runtime("texelnet WebGL", measure_webgl),
+    "tfjs": Runtime("TensorFlow.js", measure_tfjs, is_peer=True),
+    "ort": Runtime("onnxruntime-web", measure_ort, is_peer=True),
+    "ort-packed": Runtime("onnxruntime-web packed", lambda trial: measure_ort(trial, "ort-packed"),
+                          is_peer=True),
+}
