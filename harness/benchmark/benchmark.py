@@ -21,19 +21,23 @@ from workload import Failure, Workload
 ROOT = Path(__file__).resolve().parents[2]
 STARTED = time.monotonic()
 
+# With packed textures onnxruntime-web is far behind TensorFlow.js on these, or wrong, and slow to start.
+NOT_PACKED = {"mobilenet_v2", "mobilenet_v3_small", "squeezenet1_1", "resnet18"}
+
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="harness/benchmark/run", description=__doc__)
     add = parser.add_argument
     add("--workloads", nargs="+", metavar="NAME", help=f"default: {' '.join(NETWORKS)}, or all in --folder")
     add("--folder", type=Path, help="ready workloads, each a folder of model.onnx, input_0.npy, output_0.npy")
-    add("--runtimes", nargs="+", choices=RUNTIMES, default=["native", "tuned", "webgl", "tfjs", "ort"],
-        metavar="NAME", help=f"of {' '.join(RUNTIMES)}; default: all but the last")
+    add("--runtimes", nargs="+", choices=RUNTIMES, metavar="NAME",
+        help=f"of {' '.join(RUNTIMES)}; default: all, but the last not on the classifiers")
     add("--drivers", nargs="+", choices=DRIVER_FLAGS, default=["llvmpipe"], metavar="NAME",
         help=f"of {' '.join(DRIVER_FLAGS)}; default: llvmpipe")
     add("--runs", type=int, default=5, metavar="N", help="the least number of timed runs; default: 5")
     add("--min-seconds", type=float, default=1, metavar="S", help="the least time for them; default: 1")
-    add("--tune-flags", type=shlex.split, default=[], metavar="FLAGS", help="for `texelnet tune`")
+    add("--tune-flags", type=shlex.split, default="--max-seconds 25", metavar="FLAGS",
+        help="for `texelnet tune`; default: %(default)s")
     add("--emit-flags", type=shlex.split, metavar="FLAGS",
         help="for `texelnet emit`, in the place of those that describe the driver")
     add("--texelnet", type=Path, metavar="FILE", help="the command to measure; default: it is built")
@@ -84,12 +88,16 @@ def measure(runtime: str, trial: Trial) -> Optional[Result]:
     return result
 
 
-def measure_row(runtimes: list[str], setup: Setup, driver: Driver, workload: Workload) -> Row:
+def choose_runtimes(asked: Optional[list[str]], driver: Driver, workload: Workload) -> list[str]:
+    chosen = asked or [key for key in RUNTIMES if key != "ort-packed" or workload.name not in NOT_PACKED]
+    return [key for key in chosen if driver.name == "llvmpipe" or not RUNTIMES[key].is_native]
+
+
+def measure_row(asked: Optional[list[str]], setup: Setup, driver: Driver, workload: Workload) -> Row:
     row = Row(workload.name, workload.multiply_adds(), workload.live_bytes())
-    for runtime in runtimes:
-        if driver.name == "llvmpipe" or not RUNTIMES[runtime].is_native:
-            with tempfile.TemporaryDirectory() as scratch:
-                row.results[runtime] = measure(runtime, Trial(setup, driver, workload, Path(scratch)))
+    for runtime in choose_runtimes(asked, driver, workload):
+        with tempfile.TemporaryDirectory() as scratch:
+            row.results[runtime] = measure(runtime, Trial(setup, driver, workload, Path(scratch)))
     return row
 
 
@@ -108,10 +116,9 @@ def print_method(setup: Setup, drivers: list[Driver]) -> None:
     print(f"- Hardware: {processor()}.")
     print(f"- Versions: {', '.join(versions)}.")
     for driver in drivers:
-        print(f"- WebGL on {driver.name} is `{driver.renderer}`.")
-        print(f"  The module was emitted with `{shlex.join(emit_flags(setup, driver)) or 'no options'}`.")
-    if setup.tune_flags:
-        print(f"- Tuned with `{shlex.join(setup.tune_flags)}`.")
+        print(f"- WebGL on {driver.name}: `{driver.renderer}`.")
+        print(f"  Options for emitting: `{shlex.join(emit_flags(setup, driver)) or 'none'}`.")
+    print(f"- Options for tuning: `{shlex.join(setup.tune_flags) or 'none'}`.")
     print(f"- Each runtime ran alone in a new process: a first run, {WARMUP_RUNS} to warm up, then at least "
           f"{setup.runs} timed runs and {setup.seconds:g} s.")
     print(f"- A result is wrong beyond {TOLERANCE:g} of the largest expected value, and is then in no ratio.")

@@ -24,10 +24,16 @@ class Row:
         return best / correct[runtime] if best and runtime in correct else None
 
     def cell(self, runtime: str, describe: Callable[[Result], str]) -> str:
+        if runtime not in self.results:
+            return NO_VALUE
         result = self.results[runtime]
         if not result:
             return "failed"
         return describe(result) + ("" if result.correct else ", wrong result")
+
+
+def runtimes_of(rows: list[Row]) -> list[str]:
+    return [runtime for runtime in RUNTIMES if any(runtime in row.results for row in rows)]
 
 
 def rounded(value: float) -> str:
@@ -43,6 +49,8 @@ def megabytes(size: int) -> str:
 
 
 def print_table(caption: str, titles: list[str], lines: list[list[str]]) -> None:
+    if not titles:
+        return
     print(f"{caption}\n")
     print(f"| {' | '.join(['Workload', *titles])} |\n|---|{'--:|' * len(titles)}")
     for line in lines:
@@ -63,7 +71,7 @@ def print_race(caption: str, rows: list[Row], figure: Figure, unit: float) -> No
             return NO_VALUE
         return f"**{times(statistics.geometric_mean(ratios))}**"
 
-    runtimes = list(rows[0].results)
+    runtimes = runtimes_of(rows)
     print_table(caption, [RUNTIMES[runtime].title for runtime in runtimes],
                 [*([row.name, *(cell(row, runtime) for runtime in runtimes)] for row in rows),
                  ["Geometric mean", *map(mean, runtimes)]])
@@ -87,7 +95,7 @@ def tensor_memory(row: Row, result: Result) -> str:
 
 
 def print_driver(driver: Driver, rows: list[Row]) -> None:
-    every = list(rows[0].results)
+    every = runtimes_of(rows)
     native = [runtime for runtime in every if RUNTIMES[runtime].is_native]
     print(f"## On {driver.name}\n")
     print_race("Median ms for upload, run and read-back. In brackets, the speed-up over the faster peer.",
