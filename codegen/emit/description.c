@@ -103,7 +103,11 @@ static void describe_textures(const tn_plan *plan, tn_text *json, tn_text *weigh
         }
         tn_text_add(json, "}");
     }
-    tn_text_add(json, "\n  ],\n  \"weight_bytes\": %zu,\n", weights->length);
+    tn_text_add(json,
+                "\n  ],\n  \"blocks\": {\"count\": %d, \"bytes_each\": %zu, \"offset\": %zu},\n",
+                plan->block_count, sizeof(tn_block), weights->length);
+    add_little_endian(weights, plan->blocks, plan->block_count * sizeof(tn_block), sizeof(float));
+    tn_text_add(json, "  \"weight_bytes\": %zu,\n", weights->length);
 }
 
 static void describe_program(const tn_program *program, tn_text *json)
@@ -140,7 +144,10 @@ static void describe_draw(const tn_plan *plan, const tn_draw *draw, tn_text *jso
                 tn_text_add(json, "%s%d", comma(k), (int)draw->values[i].i[k]);
         tn_text_add(json, "]");
     }
-    tn_text_add(json, "]}");
+    tn_text_add(json, "]");
+    if (draw->block)
+        tn_text_add(json, ", \"block\": %d", draw->block - 1);
+    tn_text_add(json, "}");
 }
 
 static void describe_pass(const tn_pass *pass, tn_text *json)

@@ -115,6 +115,8 @@ static void fill_plan(tn_lowering *l, tn_buffer **input_buffers, tn_buffer **out
         l->passes[i].result.texture = l->buffers[l->passes[i].result.texture]->texture;
     plan->programs = tn_keep(l, l->programs, l->program_count, sizeof *l->programs);
     plan->draws = tn_keep(l, l->draws, l->draw_count, sizeof *l->draws);
+    plan->blocks = tn_keep(l, l->blocks, l->block_count, sizeof *l->blocks);
+    plan->block_count = l->block_count;
     plan->passes = tn_keep(l, l->passes, l->pass_count, sizeof *l->passes);
     plan->inputs = keep_ports(l, graph->inputs, input_buffers, graph->input_count);
     plan->outputs = keep_ports(l, graph->outputs, output_buffers, graph->output_count);

@@ -41,9 +41,10 @@ typedef struct tn_lowering {
     tn_program *programs;
     tn_program_node *program_tree; /* finds a program by its source */
     tn_draw *draws;
+    tn_block *blocks;
     tn_pass *passes;
     tn_pass_value *pass_values;
-    int value_count, buffer_count, program_count, draw_count, pass_count;
+    int value_count, buffer_count, program_count, draw_count, block_count, pass_count;
     unsigned tiles_in_use[2][2]; /* by kind of window kernel */
 } tn_lowering;
 

@@ -14,6 +14,7 @@ static void count_bytes(const tn_lowering *l, tn_pass *pass)
     for (int d = pass->first_draw; d < l->draw_count; d++) {
         const tn_draw *draw = &l->draws[d];
         pass->info.bytes_written += buffer_bytes(l->buffers[draw->target]);
+        pass->info.bytes_read += draw->block ? sizeof(tn_block) : 0;
         for (int i = 0; i < l->programs[draw->program].sampler_count; i++) {
             tn_buffer *buffer = l->buffers[draw->textures[i]];
             if (buffer->counted_passes < l->pass_count)

@@ -291,6 +291,7 @@ void tn_shader_draw(tn_shader *shader, tn_buffer *target, bool blend)
         .height = target->layout.height,
         .layers = tn_layout_layers(&target->layout),
         .blend = blend,
+        .block = shader->block,
         .textures = buffers,
         .values = tn_keep(l, shader->values, shader->uniform_count, sizeof *shader->values)};
     *TN_APPEND(l->job, l->draws, l->draw_count) = draw;

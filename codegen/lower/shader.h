@@ -21,6 +21,7 @@ typedef struct tn_shader {
     tn_uniform *uniforms;
     tn_uniform_value *values; /* set by the next draw */
     int uniform_count;
+    int block; /* bound by the next draw, as in tn_draw */
 
     bool sampled; /* fetches by textureLod */
     bool has_operator[TN_POINTWISE_COUNT];

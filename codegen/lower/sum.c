@@ -4,6 +4,8 @@
 #include "lower/accessor.h"
 #include "lower/storage.h"
 
+#include <string.h>
+
 enum {
     FORCED_SPLIT_PRODUCTS = 256
 };
@@ -18,6 +20,8 @@ int tn_run_count(const tn_sum *sum)
 static int runs_per_draw(const tn_lowering *l, const tn_sum *sum)
 {
     int most = l->target.loop_budget;
+    if (sum->block.weights)
+        most = tn_min(most, TN_BLOCK_TEXELS / sum->block.texels_per_run);
     if (l->desc->blend == TN_BLEND_ON && sum->products > FORCED_SPLIT_PRODUCTS)
         most =
             tn_min(most, (int)((int64_t)FORCED_SPLIT_PRODUCTS * tn_run_count(sum) / sum->products));
@@ -59,10 +63,23 @@ static part declare_part(tn_shader *shader)
     return p;
 }
 
+static void set_block(tn_shader *shader, const tn_sum *sum, int first, int end)
+{
+    if (!sum->block.weights)
+        return;
+    const size_t floats = 4 * (size_t)sum->block.texels_per_run;
+    tn_lowering *l = shader->lowering;
+    memcpy(TN_APPEND(l->job, l->blocks, l->block_count), sum->block.weights + first * floats,
+           (end - first) * floats * sizeof(float));
+    shader->block = l->block_count;
+    shader->values[sum->block.start_uniform].i[0] = first;
+}
+
 static void set_part(tn_shader *shader, const tn_sum *sum, const part *p, int first, int end)
 {
     for (int i = 0, rest = first; i < 4; rest /= sum->runs[i++])
         shader->values[p->first_run].i[i] = rest % sum->runs[i];
+    set_block(shader, sum, first, end);
     shader->values[p->run_count].i[0] = end - first;
     shader->values[p->is_first].i[0] = first == 0;
     shader->values[p->is_last].i[0] = end == tn_run_count(sum);
@@ -107,6 +124,7 @@ tn_sum_report tn_draw_sum(tn_shader *shader, const tn_sum *sum)
     tn_shader_ints(shader, "runs", sum->runs, 4);
     if (!tn_sum_is_split(shader->lowering, sum)) {
         tn_define_epilogue(shader, sum->node);
+        set_block(shader, sum, 0, tn_run_count(sum));
         tn_shader_include(shader, tn_file_sum_whole_glsl);
         tn_shader_include(shader, tn_file_sum_glsl);
         tn_shader_draw(shader, shader->result, false);

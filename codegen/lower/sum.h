@@ -13,6 +13,11 @@ typedef struct tn_sum {
     int products;        /* in each element of the result; 0 for a pool */
     bool additive;       /* not a maximum */
     bool has_activation; /* in its pass */
+    struct {
+        const float *weights; /* run by run; NULL unless they pass through a uniform block */
+        int texels_per_run;
+        int start_uniform; /* is told the first run in the block */
+    } block;
 } tn_sum;
 
 int tn_run_count(const tn_sum *sum);

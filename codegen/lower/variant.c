@@ -1,8 +1,11 @@
 /* Chooses how a convolution, matrix product or pool is computed: as a tuning says, where the layer
  * and the target allow that, and otherwise by the cost model. */
+#include "lower/accessor.h"
+#include "lower/map.h"
 #include "lower/pass.h"
 #include "lower/storage.h"
 #include "lower/tiling.h"
+#include "lower/weights.h"
 #include "lower/winograd.h"
 
 #include <math.h>
@@ -11,8 +14,6 @@
 #define WINOGRAD_SHARE 0.8     /* of the direct cost, under which its memory is well spent */
 
 enum {
-    /* llvmpipe takes about a quarter of a millisecond to compile each. */
-    MAX_LITERAL_WEIGHTS = 4096,
     CACHE_BYTES = 8 << 20,
 };
 
@@ -32,27 +33,17 @@ static double fragment_cost(const void *context, int pixels, int slices)
     return run * tn_run_count(&w->sum) + (w->weights ? slices : 0);
 }
 
-/* Literal weights are the same in every fragment, so one tile has to span all the channels. */
-static double literal_cost(const void *context, int pixels, int slices)
+static double unfetched_cost(const void *context, int pixels, int slices)
 {
     const tn_sliding *w = context;
-    if (4 * slices < w->group_outputs)
-        return INFINITY;
     return fragment_cost(w, pixels, slices) -
            (double)w->taps * slices * tn_input_lanes(w) * tn_run_count(&w->sum);
 }
 
-static bool allows_literal_weights(const tn_lowering *l, const tn_sliding *w)
+static double literal_cost(const void *context, int pixels, int slices)
 {
-    if (!w->dense || is_grouped(w) || w->weights->op != TN_OP_CONSTANT ||
-        tn_count(w->weights) != w->group_outputs * w->sum.products ||
-        tn_count(w->weights) > MAX_LITERAL_WEIGHTS || 4 * tn_most_layers(l) < w->group_outputs ||
-        tn_sum_is_split(l, &w->sum))
-        return false;
-    for (int i = 0; i < tn_count(w->weights); i++)
-        if (!isfinite((float)w->weights->values[i]))
-            return false;
-    return true;
+    const tn_sliding *w = context;
+    return 4 * slices < w->group_outputs ? INFINITY : unfetched_cost(w, pixels, slices);
 }
 
 /* The tiles that earlier layers of this kind have, whose programs this one may share. */
@@ -64,7 +55,10 @@ static unsigned *tiles_in_use(tn_lowering *l, const tn_sliding *w)
 /* Keeps the variant's tile if it is possible, and otherwise sets the cheapest. Gives its cost. */
 static double settle_tile(tn_lowering *l, const tn_sliding *w, tn_variant *variant)
 {
-    const tn_tile_cost cost = variant->literal_weights ? literal_cost : fragment_cost;
+    static const tn_tile_cost COSTS[] = {[TN_WEIGHTS_TEXTURE] = fragment_cost,
+                                         [TN_WEIGHTS_BLOCK] = unfetched_cost,
+                                         [TN_WEIGHTS_LITERAL] = literal_cost};
+    const tn_tile_cost cost = COSTS[variant->weights];
     tn_layout layout = tn_sliding_layout(w, variant);
     if (!variant->pixels || isinf(tn_pass_cost(l, &layout, cost, w)))
         tn_choose_tile(l, &layout, cost, w, *tiles_in_use(l, w));
@@ -109,17 +103,68 @@ static bool may_interleave(const tn_sliding *w, const tn_variant *variant)
            tn_tiles_along(&layout, layout.pixel_axis) > 1;
 }
 
-static tn_buffer *draw_variant(tn_lowering *l, const tn_sliding *w, tn_variant *variant,
-                               tn_sum_report *report)
+/* Whether the sum would blend, were its activation given a pass of its own. */
+static bool activation_bars_blending(const tn_lowering *l, const tn_sliding *w,
+                                     const tn_variant *variant)
 {
-    variant->literal_weights &= allows_literal_weights(l, w);
-    variant->winograd &= !variant->literal_weights && tn_winograd_allowed(l, w);
+    const bool split = tn_sum_is_split(l, &w->sum) ||
+                       (variant->weights == TN_WEIGHTS_BLOCK &&
+                        tn_run_count(&w->sum) > tn_runs_per_block(w, variant->slices));
+    return split && w->sum.has_activation && w->sum.additive && !variant->winograd &&
+           l->target.float_blend && l->desc->blend != TN_BLEND_OFF &&
+           l->desc->precision == TN_PRECISION_FP32;
+}
+
+/* Turns off what is not allowed, and settles the tile. Gives what that is the tile of. */
+static tn_sliding settle_variant(tn_lowering *l, const tn_sliding *w, tn_variant *variant)
+{
+    if (!tn_weights_allowed(l, w, variant->weights))
+        variant->weights = TN_WEIGHTS_TEXTURE;
+    variant->winograd &= variant->weights == TN_WEIGHTS_TEXTURE && tn_winograd_allowed(l, w);
     const tn_sliding tiled = variant->winograd ? tn_winograd_product(l, w) : *w;
-    settle_tile(l, &tiled, variant);
+    if (isinf(settle_tile(l, &tiled, variant)))
+        variant->weights = TN_WEIGHTS_TEXTURE;
     variant->interleaved &= may_interleave(&tiled, variant);
+    variant->unfused &= activation_bars_blending(l, w, variant);
     *tiles_in_use(l, w) |= tn_tile_bit(variant->pixels, variant->slices);
-    return variant->winograd ? tn_draw_winograd(l, w, &tiled, variant, report)
-                             : tn_draw_sliding(l, w, variant, report);
+    return tiled;
+}
+
+static void add_pass(tn_lowering *l, const tn_sliding *w, const tn_sliding *tiled,
+                     const tn_layer *layer)
+{
+    const tn_node *node = w->node;
+    tn_sum_report report;
+    tn_buffer *result = layer->variant.winograd
+                            ? tn_draw_winograd(l, w, tiled, &layer->variant, &report)
+                            : tn_draw_sliding(l, w, &layer->variant, &report);
+    const char *kernel = w->weights && !w->dense ? "depthwise" : tn_op_name(node->op);
+    tn_pass_info *pass = tn_end_kernel_pass(l, kernel, node, result);
+    pass->blend = report.blended;
+    pass->blend_reason = report.reason;
+    pass->macs = (uint64_t)tn_count(node) * w->sum.products /
+                 (node->op == TN_OP_CONV ? node->conv.widening : 1);
+    l->pass_values[l->pass_count - 1].layer = *layer;
+}
+
+static void add_unfused_passes(tn_lowering *l, const tn_sliding *w, const tn_layer *layer)
+{
+    tn_node *bare = tn_add_stand_in(l, w->node->op, w->node->shape);
+    const int id = bare->id;
+    *bare = *w->node;
+    bare->id = id;
+    bare->step_count = 0;
+    bare->twin = NULL;
+    const tn_sliding sum = tn_describe_sliding(bare);
+    add_pass(l, &sum, &sum, layer);
+
+    tn_node *activation = tn_copy(l->job, w->node, 1, sizeof *activation);
+    activation->origin = activation->steps[0].origin;
+    tn_shader *shader = tn_begin_map(l, activation, w->channel_axis);
+    tn_define_tile_accessor(shader, "compute", bare);
+    tn_draw_map(shader, activation);
+    tn_end_kernel_pass(l, "pointwise", activation, shader->result);
+    l->pass_values[l->pass_count - 1].layer = *layer;
 }
 
 void tn_lower_window(tn_lowering *l, const tn_node *node)
@@ -128,16 +173,11 @@ void tn_lower_window(tn_lowering *l, const tn_node *node)
     tn_layer layer = {.key = layer_key(l->job, &w)};
     const tn_layer *tuned = tn_tuning_find(l->desc->tuning, layer.key);
     if (!tuned)
-        tuned = tn_tuning_find(l->desc->tuning, "*");
+        tuned = tn_tuning_find(l->desc->tuning, TN_EVERY_LAYER);
     layer.variant = tuned ? tuned->variant : default_variant(l, &w);
-    tn_sum_report report;
-    tn_buffer *result = draw_variant(l, &w, &layer.variant, &report);
-
-    const char *kernel = w.weights && !w.dense ? "depthwise" : tn_op_name(node->op);
-    tn_pass_info *pass = tn_end_kernel_pass(l, kernel, node, result);
-    pass->blend = report.blended;
-    pass->blend_reason = report.reason;
-    pass->macs = (uint64_t)tn_count(node) * w.sum.products /
-                 (node->op == TN_OP_CONV ? node->conv.widening : 1);
-    l->pass_values[l->pass_count - 1].layer = layer;
+    const tn_sliding tiled = settle_variant(l, &w, &layer.variant);
+    if (layer.variant.unfused)
+        add_unfused_passes(l, &w, &layer);
+    else
+        add_pass(l, &w, &tiled, &layer);
 }

@@ -5,6 +5,7 @@
 #include "lower/accessor.h"
 #include "lower/storage.h"
 #include "lower/tiling.h"
+#include "lower/weights.h"
 
 #include <math.h>
 
@@ -71,7 +72,7 @@ static double input_reads(const tn_sliding *w, const tn_layout *layout)
            tn_max(tn_count(w->x), 1);
 }
 
-static tn_index run_coordinate(const tn_sliding *w, tn_algebra *algebra, int i)
+tn_index tn_run_coordinate(const tn_sliding *w, tn_algebra *algebra, int i)
 {
     static const char *const NAMES[] = {"run.x", "run.y", "run.z", "run.w"};
     return tn_index_variable(algebra, NAMES[i], w->sum.runs[i]);
@@ -88,7 +89,7 @@ static tn_index input_channel(const tn_sliding *w, tn_algebra *algebra, tn_index
 {
     if (!w->dense)
         return tn_index_divide(algebra, output, w->group_outputs);
-    tn_index channel = tn_index_scale_add(algebra, run_coordinate(w, algebra, 3), 4,
+    tn_index channel = tn_index_scale_add(algebra, tn_run_coordinate(w, algebra, 3), 4,
                                           tn_index_variable(algebra, TN_LANE, 4));
     if (w->depth == w->x->shape.dims[w->channel_axis])
         return channel;
@@ -106,7 +107,7 @@ static void define_source(tn_shader *shader, const tn_sliding *w)
         const tn_window_axis *axis = &w->axes[i];
         tn_index *at = &a->at[tn_sliding_axis(w, i)];
         tn_index tap =
-            tn_index_affine(algebra, run_coordinate(w, algebra, i),
+            tn_index_affine(algebra, tn_run_coordinate(w, algebra, i),
                             (int64_t)(i ? 1 : w->taps) * axis->dilation, -axis->pad_before);
         if (i == 0) {
             const int length = tn_contiguous_length(w, layout->tile_pixels);
@@ -124,82 +125,6 @@ static void define_source(tn_shader *shader, const tn_sliding *w)
         a->guarded_axes |= 1u << w->channel_axis;
     a->fill = w->sum.additive ? 0 : -INFINITY;
     tn_accessor_define(shader, a);
-}
-
-static int weight_output_axis(const tn_sliding *w)
-{
-    return w->is_matmul ? w->channel_axis : 0;
-}
-
-static int weight_input_axis(const tn_sliding *w)
-{
-    return w->is_matmul ? w->channel_axis - 1 : 1;
-}
-
-/* All the weights of a tap lie at one place, in a layer each, so they share their address. */
-static tn_buffer *store_weights(tn_shader *shader, const tn_sliding *w)
-{
-    tn_layout layout =
-        tn_tiled_layout(&w->weights->shape, weight_output_axis(w), weight_input_axis(w));
-    layout.tile_slices = shader->result->layout.tile_slices;
-    layout.tile_pixels = tn_input_lanes(w) == 3 ? 4 : tn_input_lanes(w);
-    return tn_store_constant(shader->lowering, w->weights, layout,
-                             tn_format_for(shader->lowering, w->node));
-}
-
-static void define_weights(tn_shader *shader, const tn_sliding *w)
-{
-    tn_accessor *a =
-        tn_accessor_begin(shader, "weights", "ivec4 run, int k, int c, int s", w->weights);
-    tn_algebra *algebra = &a->algebra;
-    a->at[weight_output_axis(w)] = a->at[w->channel_axis];
-    a->at[weight_input_axis(w)] =
-        tn_index_scale_add(algebra, run_coordinate(w, algebra, 3), 4,
-                           tn_index_variable(algebra, "c", tn_input_lanes(w)));
-    for (int i = 0; i < w->spatial_rank - w->weights_per_plane && !w->is_matmul; i++)
-        a->at[tn_sliding_axis(w, i)] =
-            i ? run_coordinate(w, algebra, i)
-              : tn_index_scale_add(algebra, run_coordinate(w, algebra, 0), w->taps,
-                                   tn_index_variable(algebra, "k", w->taps));
-    if (w->weights->op == TN_OP_CONSTANT && tn_count(w->weights) > 1)
-        a->buffer = store_weights(shader, w);
-    else if (w->depth > 4 && w->depth % 4)
-        a->guarded_axes = 1u << weight_input_axis(w);
-    tn_accessor_define(shader, a);
-}
-
-/* The weight that a run, tap and lane of the input have for one output; 0 past either end. */
-static double weight_value(const tn_sliding *w, int run, int tap, int lane, int output)
-{
-    const int runs_per_slice = tn_run_count(&w->sum) / w->sum.runs[3];
-    const int channel = run / runs_per_slice * 4 + lane, area = runs_per_slice * w->taps;
-    if (channel >= w->depth || output >= w->group_outputs)
-        return 0;
-    if (w->is_matmul)
-        return w->weights->values[channel * w->group_outputs + output];
-    return w->weights
-        ->values[(output * w->depth + channel) * area + run % runs_per_slice * w->taps + tap];
-}
-
-static void define_literal_weights(tn_shader *shader, const tn_sliding *w)
-{
-    const int slices = shader->result->layout.tile_slices, lanes = tn_input_lanes(w);
-    const int count = tn_run_count(&w->sum) * w->taps * lanes * slices;
-    tn_text *code = &shader->code;
-
-    tn_text_add(code, "\nconst vec4 WEIGHTS[%d] = vec4[](", count);
-    for (int i = 0; i < count; i++) {
-        const int lane = i / slices % lanes, tap = i / slices / lanes;
-        tn_text_add(code, "%s\n    vec4(", i ? "," : "");
-        for (int j = 0; j < 4; j++) {
-            const double weight =
-                weight_value(w, tap / w->taps, tap % w->taps, lane, i % slices * 4 + j);
-            tn_text_add(code, "%s%s", tn_float_string(shader->job, (float)weight),
-                        j < 3 ? ", " : ")");
-        }
-    }
-    tn_text_add(code, ");\n");
-    tn_shader_include(shader, tn_file_literal_weights_glsl);
 }
 
 void tn_define_bias(tn_shader *shader, const tn_sliding *w)
@@ -235,15 +160,6 @@ tn_layout tn_sliding_layout(const tn_sliding *w, const tn_variant *variant)
     return layout;
 }
 
-static void prepare_operands(tn_lowering *l, const tn_sliding *w, const tn_layout *layout)
-{
-    tn_prepare_operand(l, w->x, w->channel_axis, input_reads(w, layout));
-    if (w->weights && tn_count(w->weights)) {
-        const double uses = (double)tn_count(w->node) * w->sum.products / tn_count(w->weights);
-        tn_prepare_operand(l, w->weights, weight_output_axis(w), uses / layout->tile_pixels);
-    }
-}
-
 static void define_pool_arithmetic(tn_shader *shader, const tn_sliding *w)
 {
     const char *identity =
@@ -256,7 +172,9 @@ tn_buffer *tn_draw_sliding(tn_lowering *l, const tn_sliding *w, const tn_variant
                            tn_sum_report *report)
 {
     const tn_layout layout = tn_sliding_layout(w, variant);
-    prepare_operands(l, w, &layout);
+    tn_prepare_operand(l, w->x, w->channel_axis, input_reads(w, &layout));
+    if (w->weights)
+        tn_prepare_weights(l, w, layout.tile_pixels);
     tn_buffer *result = tn_add_buffer(l, layout, tn_format_for(l, w->node));
     if (variant->interleaved)
         tn_interleave_slices(&result->layout);
@@ -264,19 +182,18 @@ tn_buffer *tn_draw_sliding(tn_lowering *l, const tn_sliding *w, const tn_variant
     shader->sampled = variant->sampled;
     declare_row(shader, w);
     define_source(shader, w);
-    if (variant->literal_weights)
-        define_literal_weights(shader, w);
-    else if (w->weights)
-        define_weights(shader, w);
-    if (w->weights)
+    tn_sum sum = w->sum;
+    if (w->weights) {
+        tn_define_weights(shader, w, variant->weights, &sum);
         tn_define_bias(shader, w);
-    else
+    } else {
         define_pool_arithmetic(shader, w);
+    }
     tn_shader_include(shader, tn_file_window_glsl);
     tn_shader_include(shader, w->dense     ? tn_file_conv_glsl
                               : w->weights ? tn_file_depthwise_glsl
                                            : tn_file_pool_glsl);
-    *report = variant->literal_weights ? tn_draw_unrolled_sum(shader, &w->sum)
-                                       : tn_draw_sum(shader, &w->sum);
+    *report = variant->weights == TN_WEIGHTS_LITERAL ? tn_draw_unrolled_sum(shader, &sum)
+                                                     : tn_draw_sum(shader, &sum);
     return result;
 }

@@ -34,6 +34,9 @@ int tn_row_length(const tn_sliding *w, int pixels);
 /* How many lanes of an input texel a run multiplies. */
 int tn_input_lanes(const tn_sliding *w);
 
+/* The GLSL variable that counts runs along x, y, z or the input's slices. */
+tn_index tn_run_coordinate(const tn_sliding *w, tn_algebra *algebra, int i);
+
 /* The result's layout under a variant that has a tile. */
 tn_layout tn_sliding_layout(const tn_sliding *w, const tn_variant *variant);
 

@@ -22,10 +22,15 @@ static const struct choice {
     const char *words[2]; /* for false and for true */
 } CHOICES[] = {
     {offsetof(tn_variant, winograd), {"algorithm=direct", "algorithm=winograd"}},
-    {offsetof(tn_variant, literal_weights), {"weights=texture", "weights=literal"}},
+
     {offsetof(tn_variant, sampled), {"fetch=direct", "fetch=sampled"}},
     {offsetof(tn_variant, interleaved), {"order=planes", "order=rows"}},
+    {offsetof(tn_variant, unfused), {"sum=fused", "sum=blended"}},
 };
+
+static const char *const WEIGHT_SOURCES[] = {[TN_WEIGHTS_TEXTURE] = "weights=texture",
+                                             [TN_WEIGHTS_BLOCK] = "weights=block",
+                                             [TN_WEIGHTS_LITERAL] = "weights=literal"};
 
 static bool chosen(const tn_variant *variant, const struct choice *choice)
 {
@@ -34,7 +39,7 @@ static bool chosen(const tn_variant *variant, const struct choice *choice)
 
 bool tn_same_variant(const tn_variant *a, const tn_variant *b)
 {
-    bool same = a->pixels == b->pixels && a->slices == b->slices;
+    bool same = a->pixels == b->pixels && a->slices == b->slices && a->weights == b->weights;
     for (int i = 0; i < TN_COUNT_OF(CHOICES); i++)
         same &= chosen(a, &CHOICES[i]) == chosen(b, &CHOICES[i]);
     return same;
@@ -67,6 +72,11 @@ static void parse_setting(tn_job *job, const char *word, tn_variant *variant)
     for (int i = 0; i < 2 * TN_COUNT_OF(CHOICES); i++)
         if (strcmp(word, CHOICES[i / 2].words[i % 2]) == 0) {
             *(bool *)((char *)variant + CHOICES[i / 2].offset) = i % 2;
+            return;
+        }
+    for (int i = 0; i < TN_COUNT_OF(WEIGHT_SOURCES); i++)
+        if (strcmp(word, WEIGHT_SOURCES[i]) == 0) {
+            variant->weights = i;
             return;
         }
     if (strlen(word) != strlen("tile=1x1") || strncmp(word, "tile=", 5) != 0 ||
@@ -146,8 +156,8 @@ static const char *format(tn_job *job, const origin *from)
                 (int)strcspn(from->renderer, "\r\n"), from->renderer);
     for (int i = 0; i < from->count; i++) {
         const tn_variant *variant = &from->layers[i].variant;
-        tn_text_add(&text, "layer %s tile=%dx%d", from->layers[i].key, variant->pixels,
-                    variant->slices);
+        tn_text_add(&text, "layer %s tile=%dx%d %s", from->layers[i].key, variant->pixels,
+                    variant->slices, WEIGHT_SOURCES[variant->weights]);
         for (int j = 0; j < TN_COUNT_OF(CHOICES); j++)
             tn_text_add(&text, " %s", CHOICES[j].words[chosen(variant, &CHOICES[j])]);
         tn_text_add(&text, "\n");

@@ -4,13 +4,23 @@
 #include "plan/arena.h"
 #include "texelnet/tuning.h"
 
+/* The key that stands for every layer that a tuning does not list. */
+#define TN_EVERY_LAYER "*"
+
+typedef enum tn_weight_source {
+    TN_WEIGHTS_TEXTURE,
+    TN_WEIGHTS_BLOCK,
+    TN_WEIGHTS_LITERAL,
+} tn_weight_source;
+
 /* One way to compute a layer. Lowering ignores what the layer or the target does not allow. */
 typedef struct tn_variant {
     int pixels, slices; /* the tile; 0 leaves it to the cost model */
+    tn_weight_source weights;
     bool winograd;
-    bool literal_weights;
     bool sampled;     /* textureLod instead of texelFetch */
     bool interleaved; /* all channels of a row before the next row, instead of plane by plane */
+    bool unfused;     /* a split sum gives up its activation, so that it may blend */
 } tn_variant;
 
 typedef struct tn_layer {

@@ -23,13 +23,22 @@ static const struct trial {
     const char *name;
     tn_variant change;
 } TRIALS[] = {
-    {"the other algorithm", {.winograd = true}},    {"tile 8x1", {.pixels = 8, .slices = 1}},
-    {"tile 4x2", {.pixels = 4, .slices = 2}},       {"the other order", {.interleaved = true}},
-    {"tile 4x1", {.pixels = 4, .slices = 1}},       {"tile 2x4", {.pixels = 2, .slices = 4}},
-    {"the other fetch", {.sampled = true}},         {"tile 2x2", {.pixels = 2, .slices = 2}},
-    {"tile 2x1", {.pixels = 2, .slices = 1}},       {"tile 1x4", {.pixels = 1, .slices = 4}},
-    {"tile 1x2", {.pixels = 1, .slices = 2}},       {"tile 1x1", {.pixels = 1, .slices = 1}},
-    {"literal weights", {.literal_weights = true}},
+    {"the other algorithm", {.winograd = true}},
+    {"tile 8x1", {.pixels = 8, .slices = 1}},
+    {"tile 4x2", {.pixels = 4, .slices = 2}},
+    {"the other order", {.interleaved = true}},
+    {"tile 4x1", {.pixels = 4, .slices = 1}},
+    {"tile 2x4", {.pixels = 2, .slices = 4}},
+    {"the other fetch", {.sampled = true}},
+    {"tile 2x2", {.pixels = 2, .slices = 2}},
+    {"tile 2x1", {.pixels = 2, .slices = 1}},
+    {"tile 1x4", {.pixels = 1, .slices = 4}},
+    {"tile 1x2", {.pixels = 1, .slices = 2}},
+    {"tile 1x1", {.pixels = 1, .slices = 1}},
+    {"a uniform block", {.weights = TN_WEIGHTS_BLOCK}},
+    {"a block, blended", {.weights = TN_WEIGHTS_BLOCK, .unfused = true}},
+    {"the other sum", {.unfused = true}},
+    {"literal weights", {.weights = TN_WEIGHTS_LITERAL}},
 };
 
 /* The network under one choice of variants. Its arrays have an entry for each distinct layer. */
@@ -190,12 +199,13 @@ static void take_winners(tuner *t, const contender *holder, const contender *cha
 
 static tn_variant changed(tn_variant variant, const tn_variant *change)
 {
-    if (change->pixels || change->winograd || change->literal_weights) {
+    if (change->pixels || change->winograd || change->weights) {
         variant.pixels = change->pixels;
         variant.slices = change->slices;
     }
     variant.winograd ^= change->winograd;
-    variant.literal_weights ^= change->literal_weights;
+    variant.weights = change->weights ? change->weights : variant.weights;
+    variant.unfused ^= change->unfused;
     variant.sampled ^= change->sampled;
     variant.interleaved ^= change->interleaved;
     return variant;

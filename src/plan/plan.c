@@ -36,7 +36,8 @@ void tn_plan_summarize(tn_plan *plan)
 {
     tn_plan_info *info = &plan->info;
     uint64_t largest = 0;
-    info->macs = info->texture_bytes = info->weight_bytes = 0;
+    info->macs = info->texture_bytes = 0;
+    info->weight_bytes = (uint64_t)plan->block_count * sizeof(tn_block);
     for (int i = 0; i < info->pass_count; i++)
         info->macs += plan->passes[i].info.macs;
     for (int i = 0; i < plan->texture_count; i++) {

@@ -46,6 +46,12 @@ typedef struct tn_program {
     const tn_uniform *uniforms;
 } tn_program;
 
+/* The contents of a program's only uniform block, as large as every device allows. */
+#define TN_BLOCK_TEXELS 1024
+typedef struct tn_block {
+    float values[4 * TN_BLOCK_TEXELS];
+} tn_block;
+
 typedef struct tn_draw {
     int program;
     int target;                     /* a texture; layer i is colour attachment i */
@@ -53,6 +59,7 @@ typedef struct tn_draw {
     bool blend;                     /* with GL_ONE, GL_ONE */
     const int *textures;            /* one for each sampler of the program */
     const tn_uniform_value *values; /* one for each uniform of the program */
+    int block;                      /* counted from 1, to bind at binding 0; 0 for none */
 } tn_draw;
 
 typedef struct tn_stored_tensor {
@@ -78,6 +85,8 @@ struct tn_plan {
     tn_plan_info info;
     int texture_count;
     tn_texture *textures;
+    int block_count;
+    const tn_block *blocks;
     tn_program *programs;
     tn_draw *draws;
     tn_pass *passes;

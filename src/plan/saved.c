@@ -201,6 +201,7 @@ static void io_draw(stream *s, void *item)
     IO_INT(s, draw->height);
     IO_INT(s, draw->layers);
     IO_INT(s, draw->blend);
+    IO_INT(s, draw->block);
     require(s, draw->program >= 0 && draw->program < s->plan->info.program_count);
     if (s->status != TN_OK)
         return;
@@ -261,6 +262,9 @@ static void io_plan(stream *s, void *item)
     tn_plan *plan = item;
     tn_plan_info *counts = &plan->info;
     IO_RECORDS(s, plan->texture_count, plan->textures, io_texture);
+    IO_INT(s, plan->block_count);
+    io_block(s, &plan->blocks, (uint64_t)(uint32_t)plan->block_count * 4 * TN_BLOCK_TEXELS,
+             sizeof(float));
     IO_RECORDS(s, counts->program_count, plan->programs, io_program);
     IO_RECORDS(s, counts->draw_count, plan->draws, io_draw);
     IO_RECORDS(s, counts->pass_count, plan->passes, io_pass);

@@ -46,6 +46,8 @@ enum {
     X(void, AttachShader, (GLuint, GLuint)) \
     X(void, BeginQuery, (GLenum, GLuint)) \
     X(void, BindBuffer, (GLenum, GLuint)) \
+    X(void, BindBufferBase, (GLenum, GLuint, GLuint)) \
+    X(void, BindBufferRange, (GLenum, GLuint, GLuint, GLintptr, GLsizeiptr)) \
     X(void, BindFramebuffer, (GLenum, GLuint)) \
     X(void, BindSampler, (GLuint, GLuint)) \
     X(void, BindTexture, (GLenum, GLuint)) \
@@ -85,6 +87,7 @@ enum {
     X(void, GenTextures, (GLsizei, GLuint *)) \
     X(void, GenVertexArrays, (GLsizei, GLuint *)) \
     X(GLenum, GetError, (void)) \
+    X(void, GetInteger64i_v, (GLenum, GLuint, GLint64 *)) \
     X(void, GetIntegeri_v, (GLenum, GLuint, GLint *)) \
     X(void, GetIntegerv, (GLenum, GLint *)) \
     X(void, GetProgramInfoLog, (GLuint, GLsizei, GLsizei *, GLchar *)) \

@@ -96,10 +96,22 @@ static void upload_fixed_input(tn_network *network, int index)
         tn_network_upload(network, input, input->info.type, input->fixed_data);
 }
 
+static void upload_blocks(tn_network *network)
+{
+    const tn_gl *gl = &network->device->gl;
+    const tn_plan *plan = network->plan;
+    tn_state_take_block(network->device);
+    gl->GenBuffers(1, &network->blocks);
+    gl->BindBuffer(GL_UNIFORM_BUFFER, network->blocks);
+    gl->BufferData(GL_UNIFORM_BUFFER, (GLsizeiptr)(plan->block_count * sizeof(tn_block)),
+                   plan->blocks, GL_STATIC_DRAW);
+}
+
 /* Links are awaited last, so that the driver's threads work on them during the uploads. */
 enum {
     START_PROGRAMS,
     CREATE_TEXTURES,
+    UPLOAD_BLOCKS,
     CREATE_FRAMEBUFFERS,
     UPLOAD_FIXED_INPUTS,
     AWAIT_PROGRAMS,
@@ -111,6 +123,8 @@ static int step_count(const tn_plan *plan, int stage)
     switch (stage) {
     case CREATE_TEXTURES:
         return plan->texture_count;
+    case UPLOAD_BLOCKS:
+        return plan->block_count > 0;
     case CREATE_FRAMEBUFFERS:
         return plan->info.draw_count;
     case UPLOAD_FIXED_INPUTS:
@@ -128,6 +142,9 @@ static tn_status take_step(tn_network *network, int stage, int i, tn_error *erro
         return start_program(network, i, error);
     case CREATE_TEXTURES:
         network->textures[i].name = tn_texture_create(network->device, &plan->textures[i]);
+        return TN_OK;
+    case UPLOAD_BLOCKS:
+        upload_blocks(network);
         return TN_OK;
     case CREATE_FRAMEBUFFERS:
         return tn_network_bind_target(network, plan->draws[i].target, plan->draws[i].layers, error);
@@ -215,6 +232,7 @@ void tn_network_destroy(tn_network *network)
     tn_run_timer_destroy(network);
     tn_network_drop_requests(network);
     gl->DeleteFramebuffers(1, &network->host_framebuffer);
+    gl->DeleteBuffers(1, &network->blocks);
     for (int i = 0; i < plan->texture_count; i++) {
         gl->DeleteFramebuffers(TN_MAX_DRAW_BUFFERS, network->textures[i].framebuffers);
         gl->DeleteTextures(1, &network->textures[i].name);

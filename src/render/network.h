@@ -37,6 +37,7 @@ struct tn_network {
 
     tn_bound_program *programs;
     tn_network_texture *textures;
+    GLuint blocks;  /* a buffer with all of the plan's */
     float *staging; /* as large as the largest port's texture */
     tn_requests *requests;
     tn_bound_program helpers[TN_HELPER_COUNT][TN_HELPER_VARIANTS];

@@ -76,6 +76,11 @@ static tn_status issue_draw(tn_network *network, const tn_draw *draw, tn_error *
     for (int unit = 0; unit < program->sampler_count; unit++)
         tn_bind_texture(device, unit, TN_TEXTURE_ARRAY,
                         network->textures[draw->textures[unit]].name);
+    if (draw->block) {
+        tn_state_take_block(device);
+        gl->BindBufferRange(GL_UNIFORM_BUFFER, 0, network->blocks,
+                            (GLintptr)((draw->block - 1) * sizeof(tn_block)), sizeof(tn_block));
+    }
     (draw->blend ? gl->Enable : gl->Disable)(GL_BLEND);
     gl->Viewport(0, 0, draw->width, draw->height);
     gl->DrawArrays(GL_TRIANGLES, 0, 3);

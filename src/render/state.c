@@ -191,6 +191,30 @@ static void restore_units(tn_device *device)
     gl->ActiveTexture(device->host.active_texture);
 }
 
+void tn_state_take_block(tn_device *device)
+{
+    const tn_gl *gl = &device->gl;
+    tn_saved_block *saved = &device->host.block;
+    if (saved->taken || device->desc.clobber_state)
+        return;
+    saved->taken = true;
+    gl->GetIntegerv(GL_UNIFORM_BUFFER_BINDING, &saved->general);
+    gl->GetIntegeri_v(GL_UNIFORM_BUFFER_BINDING, 0, &saved->buffer);
+    gl->GetInteger64i_v(GL_UNIFORM_BUFFER_START, 0, &saved->start);
+    gl->GetInteger64i_v(GL_UNIFORM_BUFFER_SIZE, 0, &saved->size);
+}
+
+static void restore_block(const tn_gl *gl, const tn_saved_block *saved)
+{
+    if (!saved->taken)
+        return;
+    if (saved->buffer && saved->size)
+        gl->BindBufferRange(GL_UNIFORM_BUFFER, 0, saved->buffer, saved->start, saved->size);
+    else
+        gl->BindBufferBase(GL_UNIFORM_BUFFER, 0, saved->buffer);
+    gl->BindBuffer(GL_UNIFORM_BUFFER, saved->general);
+}
+
 void tn_state_give_back(tn_device *device)
 {
     if (device->desc.clobber_state)
@@ -212,6 +236,7 @@ void tn_state_give_back(tn_device *device)
             gl->Enable(SWITCHES[i]);
     restore_draw_buffers(device);
     restore_units(device);
+    restore_block(gl, &host->block);
     if (device->info.desktop) {
         gl->PolygonMode(GL_FRONT_AND_BACK, host->polygon_mode[0]);
         gl->ClampColor(TN_GL_CLAMP_READ_COLOR, host->clamp_read_color);

@@ -26,6 +26,12 @@ typedef struct tn_saved_unit {
     GLint sampler;
 } tn_saved_unit;
 
+typedef struct tn_saved_block {
+    bool taken;
+    GLint general, buffer;
+    GLint64 start, size;
+} tn_saved_block;
+
 typedef struct tn_saved_state {
     GLint draw_framebuffer, read_framebuffer, viewport[4], program, vertex_array;
     GLint active_texture, pack_buffer, unpack_buffer, pixel_store[TN_PIXEL_STORE_COUNT];
@@ -34,6 +40,7 @@ typedef struct tn_saved_state {
     bool paused_feedback;
     tn_saved_draw_buffer draw_buffers[TN_MAX_DRAW_BUFFERS];
     tn_saved_unit units[TN_MAX_SAMPLERS];
+    tn_saved_block block;
 } tn_saved_state;
 
 /* Saves the host's state and sets all that affects the renderer. Blending is left off, with
@@ -43,5 +50,8 @@ void tn_state_give_back(tn_device *device);
 
 /* Makes `unit` active, and binds `texture` to it with nearest filters. */
 void tn_bind_texture(tn_device *device, int unit, tn_texture_kind kind, GLuint texture);
+
+/* Call before changing the uniform buffer, or what is at its binding 0. */
+void tn_state_take_block(tn_device *device);
 
 #endif

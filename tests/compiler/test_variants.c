@@ -76,6 +76,33 @@ static void literal_weights_need_one_tile_for_all_channels(void **state)
     tn_plan_destroy(plan);
 }
 
+static void build_wide_conv(sketch *s, const void *context)
+{
+    (void)context;
+    tn_node *x = sketch_conv(s, sketch_input(s, TN_SHAPE(s->job, 1, 22, 4, 5)), 45, 3);
+    sketch_output(s, tn_unary(sketch_node(s, "Relu"), TN_RELU, x));
+}
+
+static void weights_pass_through_a_block_piece_by_piece(void **state)
+{
+    (void)state;
+    tn_plan *plan = check_with("weights=block", (tn_compile_desc){.target = tiled_target(2, true)});
+    assert_int_equal(plan->block_count, 3);
+    tn_plan_destroy(plan);
+    for (int blended = 0; blended < 2; blended++) {
+        tn_tuning *tuning = tuning_for_all(blended ? "weights=block sum=blended" : "weights=block");
+        const tn_compile_desc desc = {.target = tiled_target(4, false), .tuning = tuning};
+        const bool blends = blended && desc.target.float_blend;
+        plan = sketch_check(build_wide_conv, NULL, &desc);
+        assert_string_equal(plan_outline(plan), blends ? "conv pointwise" : "conv+Relu");
+        assert_int_equal(plan->passes[1].info.blend, blends);
+        assert_int_equal(plan->passes[1].info.draw_count, 3);
+        assert_int_equal(plan->block_count, 3);
+        tn_plan_destroy(plan);
+        tn_tuning_destroy(tuning);
+    }
+}
+
 static void a_tile_is_kept_only_if_the_target_allows_it(void **state)
 {
     (void)state;
@@ -95,13 +122,13 @@ static void version_1_loads_and_applies(void **state)
         "\xef\xbb\xbftexelnet-tuning 1\r\nmodel 0badf00d\r\nrenderer A GPU (rev 2)\r\n\r\n# "
         "note\r\n"
         "layer conv:2x6x9x11:2x9x8x11:g1:k3s1d1:k3s1d2 tile=2x1 algorithm=winograd weights=texture "
-        "fetch=sampled order=rows";
+        "fetch=sampled order=rows sum=fused";
     tn_tuning *tuning;
     assert_int_equal(tn_tuning_load(TEXT, sizeof TEXT - 1, &tuning, NULL), TN_OK);
     assert_string_equal(tn_tuning_get_info(tuning)->renderer, "A GPU (rev 2)");
     assert_int_equal(tuning->model_hash, 0x0badf00d);
-    assert_true(
-        tn_same_variant(&tuning->layers[0].variant, &(tn_variant){2, 1, true, false, true, true}));
+    assert_true(tn_same_variant(&tuning->layers[0].variant,
+                                &(tn_variant){2, 1, TN_WEIGHTS_TEXTURE, true, true, true, false}));
     tn_plan *plan = sketch_check(build_convs, NULL, &(tn_compile_desc){.tuning = tuning});
     assert_int_equal(plan->passes[1].info.draw_count, 1);
     assert_int_equal(plan->passes[2].info.draw_count, 3);
@@ -140,6 +167,7 @@ int main(void)
         cmocka_unit_test(winograd_never_blends_under_an_activation),
         cmocka_unit_test(half_floats_do_without_winograd),
         cmocka_unit_test(literal_weights_need_one_tile_for_all_channels),
+        cmocka_unit_test(weights_pass_through_a_block_piece_by_piece),
         cmocka_unit_test(a_tile_is_kept_only_if_the_target_allows_it),
         cmocka_unit_test(version_1_loads_and_applies),
         cmocka_unit_test(bad_files_are_refused),

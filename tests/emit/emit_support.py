@@ -133,6 +133,14 @@ class EmitTest(CommandTest):
         self.texelnet("emit", model, "--target", target, "-o", to, *flags, env=WITHOUT_GL)
         return self.folder / to
 
+    def tuning(self, model, settings):
+        """Writes a tuning file that gives every layer these settings."""
+        digest = 2166136261
+        for byte in (self.folder / model).read_bytes():
+            digest = (digest ^ byte) * 16777619 % 2**32
+        text = f"texelnet-tuning 1\nmodel {digest:08x}\nrenderer any\nlayer * {settings}\n"
+        return self.write("tuning", text.encode())
+
     def assert_close(self, got, expected, tolerance=1e-5):
         self.assertEqual(np.size(got), expected.size)
         np.testing.assert_allclose(np.reshape(got, expected.shape), expected, rtol=0,

@@ -114,6 +114,7 @@ function snapshot(gl) {
     for (const name of ['SAMPLER_BINDING', 'TEXTURE_BINDING_2D', 'TEXTURE_BINDING_2D_ARRAY']) note(`${name} ${unit}`, gl.getParameter(gl[name]));
   }
   gl.activeTexture(active);
+  for (const name of ['BINDING', 'START', 'SIZE']) note(`block ${name}`, gl.getIndexedParameter(gl[`UNIFORM_BUFFER_${name}`], 0));
   while (gl.getError());
   return state;
 }

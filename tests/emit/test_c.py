@@ -57,6 +57,15 @@ class C(EmitTest):
             x = random_array(1, 1, height, width)
             self.assert_close(self.result(x, f"{width}x{height}"), net(x))
 
+    def test_any_size_where_one_size_would_use_winograd(self):
+        net = Net(1, 32, "height", "width")
+        net.conv("x", 32, 32)
+        model = self.save(net)
+        x = random_array(1, 32, 5, 9)
+        for flags in ["--software"], ["--tuning", self.tuning(model, "weights=block order=rows")]:
+            self.build(model, *flags)
+            self.assert_close(self.result(x, "9x5"), net(x))
+
     def test_sizes_in_steps(self):
         net = strided_net()
         self.build(self.save(net))

@@ -28,7 +28,9 @@ class Module(EmitTest):
         self.emit(self.save(upscaler()), "webgl", "--blend", "on", to="upscaler")
         self.emit(self.save(strided_net()), "webgl", "--software", "--bgr", "--mean", "10,20,30",
                   "--scale", SCALE, "--layout", "nhwc", to="strided")
-        self.emit(self.save(blended_net()), "webgl", "--blend", "on", "--float-blend", to="blended")
+        blended = self.emit(self.save(blended_net()), "webgl", "--blend", "on", "--float-blend",
+                            "--tuning", self.tuning("model.onnx", "weights=block"), to="blended")
+        self.assertIn('"block": 2', (blended / "model.js").read_text())
         self.emit("model.onnx", "webgl", "--precision", "fp16", to="half")
         half, counts = AWKWARD_NAMES
         nodes = [node("Neg", [half], "negated"), node("Add", [counts, "steps"], "sum"),

@@ -85,7 +85,7 @@ tn_plan *scaling_plan(tn_type type, tn_shape shape, int fold, float factor)
     plan->textures = KEEP(tn_texture, texture, texture);
     plan->programs = KEEP(tn_program, {SOURCE, 1, SAMPLERS, 1, &FACTOR});
     const tn_uniform_value *value = KEEP(tn_uniform_value, {.f = {factor}});
-    plan->draws = KEEP(tn_draw, {0, 1, flat.width, flat.height, 1, false, INPUT, value});
+    plan->draws = KEEP(tn_draw, {0, 1, flat.width, flat.height, 1, false, INPUT, value, 0});
     plan->passes = KEEP(tn_pass, make_pass("scale", 0, 1, (tn_stored_tensor){1, flat}));
     add_ports(plan, type, flat, 1);
     tn_plan_summarize(plan);
@@ -146,10 +146,10 @@ tn_plan *mixing_plan(void)
                           {TN_RGBA16F, 2, 2, 1, weights}, {TN_RGBA32F, 2, 1, 2, NULL},
                           {TN_RGBA32F, 2, 2, 1, NULL});
     add_mixing_programs(plan);
-    plan->draws = KEEP(tn_draw, {0, SPLIT, 2, 1, 2, false, FROM_INPUT, NULL},
-                       {1, SUM, 2, 1, 2, false, FROM_SPLIT, &FIRST},
-                       {1, SUM, 2, 1, 2, true, FROM_SPLIT, &SECOND},
-                       {2, OUTPUT, 2, 2, 1, false, FROM_SUM, &ORIGIN});
+    plan->draws = KEEP(tn_draw, {0, SPLIT, 2, 1, 2, false, FROM_INPUT, NULL, 0},
+                       {1, SUM, 2, 1, 2, false, FROM_SPLIT, &FIRST, 0},
+                       {1, SUM, 2, 1, 2, true, FROM_SPLIT, &SECOND, 0},
+                       {2, OUTPUT, 2, 2, 1, false, FROM_SUM, &ORIGIN, 0});
     plan->passes = KEEP(tn_pass, make_pass("split", 0, 1, (tn_stored_tensor){SPLIT, tiled}),
                         make_pass("mix", 1, 2, (tn_stored_tensor){SUM, tiled}),
                         make_pass("join", 3, 1, (tn_stored_tensor){OUTPUT, flat}));
@@ -231,4 +231,19 @@ void assert_mixes(tn_network *network, int seed)
     assert_ok(tn_network_run(network, &last_error));
     assert_ok(tn_network_read(network, 0, output, sizeof output, &last_error));
     assert_true(is_mixing_output(output, seed));
+}
+
+tn_plan *mixing_plan_with_blocks(void)
+{
+    tn_plan *plan = mixing_plan();
+    tn_block *blocks = tn_arena_alloc(&plan->arena, 2, sizeof *blocks);
+    blocks[1].values[4 * TN_BLOCK_TEXELS - 1] = 1;
+    plan->blocks = blocks;
+    plan->block_count = 2;
+    plan->draws[3].block = 2;
+    plan->programs[2].source =
+        PRELUDE "layout(std140) uniform Block { vec4 v[1024]; };\n"
+                "out vec4 y;\n"
+                "void main() { y = v[1023].w * texelFetch(x, ivec3(AT.y, 0, AT.x), 0); }\n";
+    return plan;
 }

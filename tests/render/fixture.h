@@ -23,6 +23,7 @@ tn_plan *scaling_plan(tn_type type, tn_shape shape, int fold, float factor);
 #define MIXING_COUNT 16
 extern const float MIXING_WEIGHTS[MIXING_COUNT];
 tn_plan *mixing_plan(void);
+tn_plan *mixing_plan_with_blocks(void); /* the same, by way of the second of two uniform blocks */
 
 /* A further device on the current context, whose table of GL functions a test may change. */
 tn_device *make_device(void);

@@ -93,6 +93,7 @@ static void take_snapshot(snapshot *state)
                                   add_entry(state, DRAW_BUFFER_VALUES[i]));
     }
     host_gl.GetIntegeri_v(GL_UNIFORM_BUFFER_BINDING, 0, add_entry(state, GL_UNIFORM_BUFFER));
+    host_gl.GetIntegeri_v(GL_UNIFORM_BUFFER_SIZE, 0, add_entry(state, GL_UNIFORM_BUFFER_SIZE));
     for (int i = 0; i < COUNT_OF(QUERY_TARGETS); i++)
         host_gl.GetQueryiv(QUERY_TARGETS[i], GL_CURRENT_QUERY, add_entry(state, QUERY_TARGETS[i]));
     GLint active = 0;
@@ -150,8 +151,9 @@ static void bind_awkward_objects(void)
         host_gl.BindBuffer(BUFFER_TARGETS[i], names[0]);
         host_gl.BufferData(BUFFER_TARGETS[i], 256, NULL, GL_STREAM_COPY);
         if (i >= 3)
-            host_gl.BindBufferBase(BUFFER_TARGETS[i], 0, names[0]);
+            host_gl.BindBufferRange(BUFFER_TARGETS[i], 0, names[0], 0, 128);
     }
+    host_gl.BindBuffer(GL_UNIFORM_BUFFER, 0);
     host_gl.GenQueries(COUNT_OF(QUERY_TARGETS), names);
     for (int i = 0; i < COUNT_OF(QUERY_TARGETS); i++)
         host_gl.BeginQuery(QUERY_TARGETS[i], names[i]);
@@ -277,7 +279,7 @@ static void results_and_state_are_unchanged(void **state)
     take_snapshot(&before);
 
     tn_device *device = NULL;
-    subject s = {mixing_plan(), NULL};
+    subject s = {mixing_plan_with_blocks(), NULL};
     const tn_device_desc desc = {.get_proc = headless_get_proc, .log = count_warning};
     AS_GUEST(tn_device_create(&desc, &device, &last_error));
     AS_GUEST(

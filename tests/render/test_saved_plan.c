@@ -34,7 +34,7 @@ static void mend_checksum(file f)
 static void a_loaded_plan_runs_and_saves_the_same(void **state)
 {
     (void)state;
-    const file first = save_and_destroy(mixing_plan());
+    const file first = save_and_destroy(mixing_plan_with_blocks());
     tn_plan *plan = NULL;
     assert_ok(tn_plan_load(first.bytes, first.size, &plan, &last_error));
     const file second = save(plan);
@@ -44,7 +44,7 @@ static void a_loaded_plan_runs_and_saves_the_same(void **state)
     free(second.bytes);
 
     assert_true(tn_plan_get_info(plan)->macs == 5000000000);
-    assert_int_equal(tn_plan_get_info(plan)->weight_bytes, 32);
+    assert_int_equal(tn_plan_get_info(plan)->weight_bytes, 32 + 2 * sizeof(tn_block));
     assert_string_equal(tn_plan_pass(plan, 1)->activations[0], "Add");
     assert_string_equal(tn_plan_node(plan, 1)->name, "shift");
     tn_network *network = make_network(test_device(), plan);
@@ -73,12 +73,12 @@ static void a_buffer_too_small_is_left_alone(void **state)
 #define VERSION_1(...)                                                                             \
     TEXT(0x89, 'T', 'N', 'P'), TEXT('L', 'A', 'N', '\n'), 1, 0,                                    \
         RECORD(/* textures */ 3, RECORD(0, 1, 1, 1, 0), RECORD(0, 1, 1, 1, 0),                     \
-               RECORD(1, 1, 1, 1, 1, 0x40003c00, 0x44004200), /* programs */ 1,                    \
+               RECORD(1, 1, 1, 1, 1, 0x40003c00, 0x44004200), /* blocks */ 0, /* programs */ 1,    \
                RECORD(16, TEXT('#', 'v', 'e', 'r'), TEXT('s', 'i', 'o', 'n'),                      \
                       TEXT(' ', '3', '0', '0'), TEXT(' ', 'e', 's', '\n'), 1,                      \
                       RECORD(NAME('s', 'a', 'm', 'p')), 1,                                         \
                       RECORD(NAME('u', 'n', 'i', 'f'), 0, 3)),                                     \
-               /* draws */ 1, RECORD(0, 1, 1, 1, 1, 0, 2, 7, 8, 9, 0), /* passes */ 1,             \
+               /* draws */ 1, RECORD(0, 1, 1, 1, 1, 0, 0, 2, 7, 8, 9, 0), /* passes */ 1,          \
                RECORD(NAME('p', 'a', 's', 's'), NAME('c', 'o', 'n', 'v'), 0, 1, 0, 1,              \
                       RECORD(NAME('R', 'e', 'l', 'u')), 0, 1, 0, 0, NAME('w', 'h', 'y', '?'), 5,   \
                       1, 24, 0, 16, 0, 1, 2, FLAT_PAIR(1)),                                        \

@@ -193,6 +193,24 @@ export class Device {
     this.gl.pixelStorei(name, value);
   }
 
+  /**
+   * Binds a part of a buffer to the uniform binding 0.
+   * @param {WebGLBuffer} buffer
+   * @param {number} offset
+   * @param {number} size
+   */
+  bindBlock(buffer, offset, size) {
+    const { gl } = this, target = gl.UNIFORM_BUFFER;
+    this.#save(gl.UNIFORM_BUFFER_BINDING, saved => gl.bindBuffer(target, saved));
+    if (!this.#restorers.has('block')) {
+      const [saved, start, length] = [gl.UNIFORM_BUFFER_BINDING, gl.UNIFORM_BUFFER_START,
+        gl.UNIFORM_BUFFER_SIZE].map(name => gl.getIndexedParameter(name, 0));
+      this.#restorers.set('block', () => saved && length
+        ? gl.bindBufferRange(target, 0, saved, start, length) : gl.bindBufferBase(target, 0, saved));
+    }
+    gl.bindBufferRange(target, 0, buffer, offset, size);
+  }
+
   /** Makes enabled blending add. */
   takeBlending() {
     const { gl } = this;

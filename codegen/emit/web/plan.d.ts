@@ -15,6 +15,7 @@ export interface Draw {
   blend: boolean;
   textures: number[];
   uniforms: (number | null)[][];
+  block?: number;
 }
 
 /** As in codegen/emit/standalone/sizing.h. */
@@ -35,6 +36,7 @@ export interface Plan {
   inputs: PlanPort[];
   outputs: PlanPort[];
   textures: Texture[];
+  blocks: { count: number; bytes_each: number; offset: number };
   weight_bytes: number;
   programs: Program[];
   draws: Draw[];

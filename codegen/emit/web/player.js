@@ -35,6 +35,7 @@ class Player {
   /** @type {Set<number>} */
   #written = new Set();
   #hasOutputs = false;
+  #blocks;
   /** @type {Pictures | undefined} */
   #pictures;
   /** @type {ReturnType<typeof chooseTimer> | undefined} */
@@ -52,6 +53,13 @@ class Player {
       if (texture.offset !== undefined) this.#createWeights(i, weights.subarray(texture.offset));
       else if (!PLAN.sizing) this.#textures[i] = device.createTexture(texture);
     }));
+    const { gl } = device, { count, bytes_each, offset } = PLAN.blocks;
+    this.#blocks = device.own(gl.createBuffer(), gl.deleteBuffer);
+    if (!count) return;
+    device.allocate(() => {
+      device.bindBlock(this.#blocks, 0, bytes_each);
+      gl.bufferData(gl.UNIFORM_BUFFER, weights, gl.STATIC_DRAW, offset, count * bytes_each);
+    });
   }
 
   get inputs() { return this.#plan.inputs; }
@@ -148,6 +156,8 @@ class Player {
       PLAN.programs[draw.program].uniforms.forEach(({ type }, i) =>
         setUniform(gl, locations[i], type[0] !== 'i', draw.uniforms[i].map(value => value ?? NaN)));
       draw.textures.forEach((texture, unit) => device.bindTexture(unit, this.#textures[texture]));
+      const { bytes_each } = PLAN.blocks;
+      if (draw.block !== undefined) device.bindBlock(this.#blocks, draw.block * bytes_each, bytes_each);
       gl[draw.blend ? 'enable' : 'disable'](gl.BLEND);
       gl.viewport(0, 0, draw.width, draw.height);
       gl.drawArrays(gl.TRIANGLES, 0, 3);
