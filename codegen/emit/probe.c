@@ -99,27 +99,17 @@ static bool same_pass(survey *s, const tn_plan *other, int index)
     return true;
 }
 
-/* A tuning names layers by their sizes, so only its entry for every layer can apply. The cost model
- * would also choose by the size, and Winograd works in stages. */
-static const tn_tuning *tuning_for_any_size(const survey *s)
-{
-    const tn_compile_desc *desc = &s->emitter->compile;
-    const tn_layer *given = tn_tuning_find(desc->tuning, TN_EVERY_LAYER);
-    tn_layer layer =
-        given ? *given : (tn_layer){TN_EVERY_LAYER, {.sampled = desc->target.software, .interleaved = desc->target.software}};
-    layer.variant.winograd = false;
-    const tn_tuning tuning = {.info.layer_count = 1,
-                              .layers = tn_copy(s->job, &layer, 1, sizeof layer)};
-    return tn_copy(s->job, &tuning, 1, sizeof tuning);
-}
-
 static bool compile_probes(survey *s)
 {
     const int step = s->sizing.step, least = tn_max(PROBED_SIDE / step, PROBED_STEPS);
     tn_compile_desc desc = s->emitter->compile;
-    desc.target.fill_fragments = 1; /* or tiles would be chosen by the size */
+    /* Otherwise tiles and variants would be chosen by the size. */
+    tn_layer every = {TN_EVERY_LAYER,
+                      {.sampled = desc.target.software, .interleaved = desc.target.software}};
+    const tn_tuning uniform = {.info.layer_count = 1, .layers = &every};
+    desc.tuning = &uniform;
+    desc.target.fill_fragments = 1;
     desc.dump_ir = NULL;
-    desc.tuning = tuning_for_any_size(s);
     for (int p = 0; p < PROBE_COUNT; p++) {
         tn_error error;
         s->heights[p] = (least + PROBES[p][0]) * step;

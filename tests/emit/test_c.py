@@ -57,14 +57,13 @@ class C(EmitTest):
             x = random_array(1, 1, height, width)
             self.assert_close(self.result(x, f"{width}x{height}"), net(x))
 
-    def test_any_size_where_one_size_would_use_winograd(self):
-        net = Net(1, 32, "height", "width")
+    def test_weights_in_uniform_blocks(self):
+        net = Net(1, 32, 5, 9)
         net.conv("x", 32, 32)
-        model = self.save(net)
-        x = random_array(1, 32, 5, 9)
-        for flags in ["--software"], ["--tuning", self.tuning(model, "weights=block order=rows")]:
-            self.build(model, *flags)
-            self.assert_close(self.result(x, "9x5"), net(x))
+        model, x = self.save(net), random_array(*net.shape)
+        self.build(model, "--tuning", self.tuning(model, "weights=block"))
+        self.assertNotIn("warning", self.messages)
+        self.assert_close(self.result(x), net(x))
 
     def test_sizes_in_steps(self):
         net = strided_net()
