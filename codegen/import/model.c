@@ -5,6 +5,7 @@
 #include "ir/build.h"
 #include "support/text.h"
 
+#include <ctype.h>
 #include <string.h>
 
 /* ONNX has no signature, so it comes last. */
@@ -58,7 +59,7 @@ static const char *identify_lookalike(const tn_model *model)
     if (has_text_at(model, 8, "{\""))
         return "a safetensors file, which holds only weights; export the model to ONNX";
     size_t start = has_text_at(model, 0, "\xef\xbb\xbf") ? 3 : 0;
-    while (start < model->size && memchr(" \t\r\n", model->bytes[start], 4))
+    while (start < model->size && isspace(model->bytes[start]))
         start++;
     for (int i = 0; i < TN_COUNT_OF(LOOKALIKES); i++)
         if (has_text_at(model, start, LOOKALIKES[i].start))

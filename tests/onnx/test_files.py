@@ -163,7 +163,9 @@ class Refusals(GraphTest):
             ("'axis' must be an integer", model(node("Softmax", ["x"], ["y"], axis=1.0))),
             ("no axis 2", model(node("Softmax", ["x"], ["y"], axis=2))),
             ("cannot reshape 2x3 to 4x?", model(node("Reshape", ["x", "s"], ["y"]), s=ints(4, -1))),
-            ("the index 2", model(node("Gather", ["x", "i"], ["y"]), i=ints(2))),
+            ("no index 2", model(node("Gather", ["x", "i"], ["y"]), i=ints(2))),
+            ("no index -0.5", model(node("Clip", ["i", "low"], ["k"]), node("Gather", ["x", "k"], ["y"]),
+                                    i=ints(-1), low=np.float32(-0.5))),
             ("'ij,jk'", model(node("Einsum", ["x", "x"], ["y"], equation="ij,jk"))),
         ]:
             with self.subTest(words):

@@ -147,6 +147,26 @@ class Resampling(GraphTest):
                  padding_mode="border")
         self.check(model)
 
+    def test_affine_grid(self):
+        model = OnnxModel(20)
+        matrices = model.input(self.random(2, 2, 3))
+        for align, ys, xs in (1, [-1, 1], [-1, 0, 1]), (0, [-1 / 2, 1 / 2], [-2 / 3, 0, 2 / 3]):
+            points = np.array([[[x, y, 1] for x in xs] for y in ys])
+            model.op("AffineGrid", [matrices, ints(2, 5, 2, 3)],
+                     np.einsum("nck,yxk->nyxc", matrices.real, points), align_corners=align)
+        self.check(model)
+
+    def test_the_forms_of_upsample(self):
+        value, scales = self.random(1, 2, 3, 2), [1.0, 1.0, 2.0, 3.0]
+        for opset, op, inputs, attributes in [
+            (6, "Upsample", [], dict(height_scale=2.0, width_scale=3.0)),
+            (7, "Upsample", [], dict(scales=scales)),
+            (10, "Resize", [np.float32(scales)], {}),
+        ]:
+            model = OnnxModel(opset)
+            model.op(op, [model.input(value), *inputs], value.repeat(2, 2).repeat(3, 3), **attributes)
+            self.check(model)
+
 
 class Movement(GraphTest):
     def test_inputs_that_were_attributes(self):

@@ -5,6 +5,8 @@
 #include "plan/element.h"
 #include "support/text.h"
 
+#include <math.h>
+
 /* Dimensions being put together, with room to find out that they are too many. */
 typedef struct dim_list {
     int count;
@@ -201,9 +203,9 @@ static const int *checked_indices(tn_graph *graph, tn_node *indices, int length)
     const double *values = tn_known_values(graph, indices);
     int *checked = TN_NEW(graph->job, int, tn_count(indices));
     for (int i = 0, count = tn_count(indices); i < count; i++) {
-        if (!(values[i] >= -length && values[i] < length))
-            tn_fail(graph->job, TN_ERROR_INVALID, "the index %.0f is outside an axis of %d",
-                    values[i], length);
+        if (values[i] != floor(values[i]) || values[i] < -length || values[i] >= length)
+            tn_fail(graph->job, TN_ERROR_INVALID, "an axis of %d has no index %.9g", length,
+                    values[i]);
         checked[i] = (int)(values[i] < 0 ? values[i] + length : values[i]);
     }
     return checked;

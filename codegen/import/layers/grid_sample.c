@@ -116,3 +116,28 @@ tn_node *tn_grid_sample(tn_graph *graph, tn_node *x, tn_node *grid,
         tn_sample(graph, tn_merge_axes(graph, x, 2, rank), 2, all.indices, all.weights);
     return tn_reshape(graph, samples, tn_shape_make(job, rank, dims));
 }
+
+tn_node *tn_affine_grid(tn_graph *graph, tn_node *matrices, const tn_shape *size,
+                        bool align_corners)
+{
+    tn_job *job = graph->job;
+    const int spatial = tn_spatial_rank(job, size);
+    if (!tn_shape_equal(&matrices->shape, &(tn_shape){3, {size->dims[0], spatial, spatial + 1}}))
+        tn_fail(job, TN_ERROR_INVALID, "matrices of %s do not fit a size of %s",
+                tn_shape_string(job, &matrices->shape), tn_shape_string(job, size));
+    /* Its last axis chooses a column, which is then [batch, ones, coordinates]. */
+    tn_node *columns =
+        tn_unsqueeze(graph, tn_widen(graph, matrices), tn_axis_range(1, 1 + spatial));
+    const unsigned last = 1u << size->rank;
+    tn_node *grid = tn_squeeze(graph, tn_slice(graph, columns, -1, spatial, 1, 1), last);
+    for (int i = 0; i < spatial; i++) {
+        const int length = size->dims[2 + i];
+        const double step = 2.0 / tn_max(length - align_corners, 1);
+        tn_node *places = tn_retype(graph, tn_iota(graph, size->rank, 1 + i, length), TN_FLOAT64);
+        places = linear(graph, places, step, align_corners ? -1 : step / 2 - 1);
+        tn_node *column =
+            tn_squeeze(graph, tn_slice(graph, columns, -1, spatial - 1 - i, 1, 1), last);
+        grid = tn_binary(graph, TN_ADD, grid, tn_binary(graph, TN_MULTIPLY, column, places));
+    }
+    return tn_retype(graph, grid, matrices->type);
+}

@@ -21,4 +21,9 @@ typedef struct tn_grid_sampling {
 tn_node *tn_grid_sample(tn_graph *graph, tn_node *x, tn_node *grid,
                         const tn_grid_sampling *sampling);
 
+/* The grid for a result of `size`, [batch, channels, spatial axes], under the affine maps of
+ * `matrices`, which is [batch, coordinates, coordinates + 1]. */
+tn_node *tn_affine_grid(tn_graph *graph, tn_node *matrices, const tn_shape *size,
+                        bool align_corners);
+
 #endif

@@ -4,6 +4,7 @@
 
 #include "import/onnx/call.h"
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that a row reads best */
 typedef struct tn_onnx_operator {
     const char *name; /* "com.microsoft.QLinearAdd" outside ONNX's own domain */
     int since;        /* the first opset whose form is understood */

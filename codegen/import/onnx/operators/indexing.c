@@ -60,10 +60,9 @@ static tn_node *scatter_nd(tn_onnx_call *call)
     for (int i = 0; i < changed; i++)
         sources[(int)target_rows[i]] = rows + i;
 
-    tn_node *parts[] = {x, updates};
-    parts[0] = tn_reshape(graph, x, TN_SHAPE(call->job, rows, width));
-    parts[1] = tn_reshape(graph, updates, TN_SHAPE(call->job, changed, width));
-    tn_node *both = tn_concat(graph, parts, 2, 0);
+    tn_node *old_rows = tn_reshape(graph, x, TN_SHAPE(call->job, rows, width));
+    tn_node *new_rows = tn_reshape(graph, updates, TN_SHAPE(call->job, changed, width));
+    tn_node *both = tn_concat(graph, (tn_node *[]){old_rows, new_rows}, 2, 0);
     tn_node *order = tn_constant(graph, TN_INT32, TN_SHAPE(call->job, rows), sources);
     return tn_reshape(graph, tn_gather(graph, both, 0, order), x->shape);
 }

@@ -153,7 +153,8 @@ static tn_node *local_response_norm(tn_onnx_call *call)
     tn_graph *graph = call->graph;
     tn_node *x = channels_input(call);
     const int size = tn_onnx_required_int(call, "size");
-    const tn_window window = {{{size, 1, 1, (size - 1) / 2, size / 2}, {1, 1, 1, 0, 0}}};
+    const int reach = tn_min(size, 2 * x->shape.dims[1] + 1);
+    const tn_window window = {{{reach, 1, 1, (reach - 1) / 2, reach / 2}, {1, 1, 1, 0, 0}}};
     const tn_shape rows = TN_SHAPE(call->job, x->shape.dims[0], 1, x->shape.dims[1],
                                    tn_shape_product(&x->shape, 2, x->shape.rank));
     tn_node *squares = tn_power(graph, tn_widen(graph, tn_reshape(graph, x, rows)), 2);

@@ -55,7 +55,7 @@ static tn_node *einsum(tn_onnx_call *call)
 
 static const tn_onnx_operator OPERATORS[] = {
     {"Einsum", 12, einsum, 0, NULL},
-    {"Gemm", 1, gemm, 0, NULL},
+    {"Gemm", 1, gemm, 0, "floats only"},
     {"MatMul", 1, matmul, 0, NULL},
 };
 

@@ -29,7 +29,7 @@ static void apply_scale(tn_job *job, tn_resize_axis *axis, double scale)
     if (!(scale > 0 && scale <= TN_MAX_ELEMENTS))
         tn_fail(job, TN_ERROR_INVALID, "a scale is %g, expected a positive number", scale);
     axis->scale = scale;
-    axis->size = tn_onnx_saturate(floor((float)(axis->size * scale)));
+    axis->size = tn_onnx_saturate(floorf((float)(axis->size * scale)));
 }
 
 static tn_node *apply(tn_onnx_call *call, tn_node *x, const tn_resizing *resizing)
@@ -40,6 +40,18 @@ static tn_node *apply(tn_onnx_call *call, tn_node *x, const tn_resizing *resizin
     return tn_resize(call->graph, x, resizing);
 }
 
+static tn_onnx_list upsampling_scales(tn_onnx_call *call)
+{
+    if (call->opset >= 9)
+        return tn_onnx_known_input(call, 1, "scales");
+    if (call->opset >= 7)
+        return tn_onnx_floats(call, "scales");
+    const double scales[] = {1, 1, tn_onnx_float(call, "height_scale", 0),
+                             tn_onnx_float(call, "width_scale", 0)};
+    return (tn_onnx_list){"scales", true, TN_COUNT_OF(scales),
+                          tn_copy(call->job, scales, 1, sizeof scales)};
+}
+
 /* Also Resize in opset 10. */
 static tn_node *upsample(tn_onnx_call *call)
 {
@@ -48,9 +60,7 @@ static tn_node *upsample(tn_onnx_call *call)
     resizing.mapping = TN_MAP_ASYMMETRIC;
     resizing.rounding = TN_ROUND_UP_IF_SHRINKING;
     resizing.cubic_coefficient = -0.75;
-    const tn_onnx_list scales =
-        tn_onnx_require(call, call->opset < 9 ? tn_onnx_floats(call, "scales")
-                                              : tn_onnx_known_input(call, 1, "scales"));
+    const tn_onnx_list scales = tn_onnx_require(call, upsampling_scales(call));
     tn_onnx_sized(call, scales, x->shape.rank);
     for (int axis = 0; axis < scales.count; axis++)
         apply_scale(call->job, &resizing.axes[axis], scales.values[axis]);
@@ -160,10 +170,18 @@ static tn_node *grid_sample(tn_onnx_call *call)
     return tn_grid_sample(call->graph, x, tn_onnx_float_input(call, 1), &sampling);
 }
 
+static tn_node *affine_grid(tn_onnx_call *call)
+{
+    tn_node *matrices = tn_onnx_float_input(call, 0);
+    const tn_shape size = tn_onnx_shape(call, tn_onnx_known_input(call, 1, "size"));
+    return tn_affine_grid(call->graph, matrices, &size, tn_onnx_int(call, "align_corners", 0));
+}
+
 static const tn_onnx_operator OPERATORS[] = {
+    {"AffineGrid", 20, affine_grid, 0, NULL},
     {"GridSample", 16, grid_sample, 0, "1 to 3 spatial axes"},
     {"Resize", 10, resize, 0, "integers only in the mode `nearest`"},
-    {"Upsample", 7, upsample, 0, "integers only in the mode `nearest`"},
+    {"Upsample", 1, upsample, 0, "integers only in the mode `nearest`"},
 };
 
 const tn_onnx_family tn_onnx_resampling = TN_ONNX_FAMILY("Resampling", OPERATORS);

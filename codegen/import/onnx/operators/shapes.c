@@ -243,7 +243,7 @@ static const tn_onnx_operator OPERATORS[] = {
     {"CenterCropPad", 18, center_crop_pad, 0, NULL},
     {"Concat", 1, concat, 0, NULL},
     {"DepthToSpace", 1, move_blocks, TO_SPACE, NULL},
-    {"Expand", 1, expand, 0, NULL},
+    {"Expand", 8, expand, 0, NULL},
     {"Flatten", 1, flatten, 0, NULL},
     {"Identity", 1, identity, 0, NULL},
     {"Pad", 2, pad, 0, NULL},

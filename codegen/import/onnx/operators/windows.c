@@ -124,8 +124,8 @@ static tn_window with_ceil_mode(tn_onnx_call *call, const tn_node *x, tn_window 
         tn_window_axis *axis = &window.axes[i];
         const int end = axis->pad_before + x->shape.dims[2 + i];
         const int slack = end + axis->pad_after - tn_window_span(call->job, axis);
-        if (slack <= -axis->stride)
-            continue;
+        if (axis->stride < 1 || slack <= -axis->stride)
+            continue; /* for tn_pool to refuse */
         int last_start = tn_divide_up(slack, axis->stride) * axis->stride;
         if (last_start >= end)
             last_start -= axis->stride;
