@@ -136,6 +136,7 @@ enum {
     X(GLenum, GetGraphicsResetStatus, (void), ARB, EXT) \
     X(void, GetProgramBinary, (GLuint, GLsizei, GLsizei *, GLenum *, void *), , ) \
     X(void, GetQueryObjectui64v, (GLuint, GLenum, GLuint64 *), , EXT) \
+    X(void, InvalidateFramebuffer, (GLenum, GLsizei, const GLenum *), , ) \
     X(GLboolean, IsEnabledi, (GLenum, GLuint), , EXT) \
     X(void, PauseTransformFeedback, (void), , ) \
     X(void, PolygonMode, (GLenum, GLenum), , ) \

@@ -66,12 +66,24 @@ tn_status tn_network_note_write(tn_network *network, int input, tn_status status
     return status;
 }
 
+/* Spares a tiled GPU the loading of what the draw is about to replace. */
+static void invalidate_target(const tn_device *device, int layers)
+{
+    GLenum attachments[TN_MAX_DRAW_BUFFERS];
+    for (int i = 0; i < TN_MAX_DRAW_BUFFERS; i++)
+        attachments[i] = GL_COLOR_ATTACHMENT0 + i;
+    if (!device->info.desktop && device->gl.InvalidateFramebuffer)
+        device->gl.InvalidateFramebuffer(GL_FRAMEBUFFER, layers, attachments);
+}
+
 static tn_status issue_draw(tn_network *network, const tn_draw *draw, tn_error *error)
 {
     tn_device *device = network->device;
     const tn_gl *gl = &device->gl;
     const tn_program *program = &network->plan->programs[draw->program];
     const tn_status status = tn_network_bind_target(network, draw->target, draw->layers, error);
+    if (status == TN_OK && !draw->blend)
+        invalidate_target(device, draw->layers);
     tn_program_use(device, program, &network->programs[draw->program], draw->values);
     for (int unit = 0; unit < program->sampler_count; unit++)
         tn_bind_texture(device, unit, TN_TEXTURE_ARRAY,
