@@ -4,12 +4,12 @@ add_library(tn_codegen OBJECT ${sources})
 target_include_directories(tn_codegen PUBLIC .)
 target_link_libraries(tn_codegen PUBLIC tn_plan)
 
+# Only the loops over tensors are worth optimizing for speed rather than size.
+set(cold_sources ${sources})
+list(FILTER cold_sources EXCLUDE REGEX "/ir/(evaluate|evaluate_kernel|pointwise|shape)\\.c$")
+set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS
+  "$<$<AND:$<CONFIG:Release>,$<C_COMPILER_ID:GNU,Clang,AppleClang>>:-Os>")
+
 file(GLOB kernels CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/shaders/*.glsl")
 tn_embed(tn_codegen kernels ${kernels})
 include(emit/embed.cmake)
-
-# Importers and emitters have no hot loop, and the usual optimization doubles their size.
-set(cold_sources ${sources})
-list(FILTER cold_sources INCLUDE REGEX "/codegen/(import|emit)/")
-set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS
-  "$<$<AND:$<CONFIG:Release>,$<C_COMPILER_ID:GNU,Clang,AppleClang>>:-Os>")

@@ -190,7 +190,7 @@ tn_buffer *tn_store_constant(tn_lowering *l, const tn_node *node, tn_layout layo
 tn_format tn_format_for(const tn_lowering *l, const tn_node *node)
 {
     const bool may_halve = node->type == TN_FLOAT32 || node->type == TN_FLOAT16;
- return l->desc->precision == TN_PRECISION_FP16 && may_halve ? TN_RGBA16F : TN_RGBA32F;
+    return l->desc->precision == TN_PRECISION_FP16 && may_halve ? TN_RGBA16F : TN_RGBA32F;
 }
 
 tn_node *tn_add_stand_in(tn_lowering *l, tn_op op, tn_shape shape)

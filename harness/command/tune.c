@@ -85,8 +85,8 @@ const command TUNE_COMMAND = {
     .summary = "Find the fastest variant of each layer on this device",
     .synopsis = "MODEL [-i FILE...] -o FILE",
     .about = "Times the variants of every convolution, matrix product and pool, checks the\n"
-             "winners against the CPU, and writes them to a file that --tuning reads. Run it on\n"
-             "an idle machine, with the sizes and options that the model will have.\n",
+             "winners against the CPU, and writes them to a file that --tuning reads. Run it\n"
+             "on an idle machine, with the sizes and options that the model will have.\n",
     .examples = "  texelnet tune model.onnx -o model.tuning\n"
                 "  texelnet bench model.onnx --tuning model.tuning\n",
     .least_models = 1,

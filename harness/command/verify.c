@@ -3,6 +3,10 @@
 #include "command/compile.h"
 #include "report/text.h"
 
+#include <math.h>
+
+#define LARGEST_HALF 65504
+
 static struct {
     input_options inputs;
     compile_options compile;
@@ -25,6 +29,19 @@ static void print_verdicts(const tn_verification *verification, const tn_plan *p
     }
 }
 
+static void print_least_precise(const tn_verification *verification, const tn_plan *plan)
+{
+    int worst = 0;
+    for (int i = 1; i < tn_plan_get_info(plan)->pass_count; i++)
+        if (tn_verification_pass(verification, i)->error >
+            tn_verification_pass(verification, worst)->error)
+            worst = i;
+    const tn_verdict_info *verdict = tn_verification_pass(verification, worst);
+    if (verdict && verdict->error > 0)
+        print_line(stdout, "Pass %d, '%s', loses most precision: %.2e of its largest value.", worst,
+                   tn_plan_pass(plan, worst)->name, verdict->error);
+}
+
 static tn_status report(const tn_verification *verification, tn_error *error)
 {
     const tn_verification_info *info = tn_verification_get_info(verification);
@@ -32,14 +49,18 @@ static tn_status report(const tn_verification *verification, tn_error *error)
     const int first = info->first_difference;
     if (first < 0) {
         puts("\nThe shaders agree with the CPU.");
+        print_least_precise(verification, info->plan);
         return TN_OK;
     }
     const tn_verdict_info *verdict = tn_verification_pass(verification, first);
+    const bool overflows =
+        options.compile.precision == TN_PRECISION_FP16 && fabs(verdict->expected) > LARGEST_HALF;
     return FAIL(error, STATUS_DIFFERENT,
                 "pass %d, '%s', is the first that differs from the CPU: %zu of %zu elements are "
-                "wrong, and element %zu is %.9g instead of %.9g",
+                "wrong, and element %zu is %.9g instead of %.9g%s",
                 first, tn_plan_pass(info->plan, first)->name, verdict->wrong, verdict->compared,
-                verdict->worst, verdict->got, verdict->expected);
+                verdict->worst, verdict->got, verdict->expected,
+                overflows ? ", which overflows half floats" : "");
 }
 
 static tn_status verify_on_device(workload *work, tn_device *device, tn_error *error)

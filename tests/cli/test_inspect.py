@@ -114,8 +114,8 @@ class Verify(CommandTest):
         flags = ["verify", "model.onnx", "--no-fuse", "--precision", "fp16"]
         self.assertRegex(self.refused(1, "'product', is the first", *flags, "-i", "x.npy"),
                          "DIFFERS +product")
-        self.refused(1, "'product'", *flags, "--input-range", "9000,10000")
-        self.texelnet(*flags)
+        self.refused(1, "'product'.*overflows half floats", *flags, "--input-range", "9000,10000")
+        self.assertRegex(self.texelnet(*flags), r"Pass \d, '\w+', loses most precision: \S+e-04")
 
     def test_random_inputs_follow_the_seed(self):
         self.network()
