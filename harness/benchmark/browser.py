@@ -116,10 +116,10 @@ def run_page(driver: str, job: dict[str, Any], files: dict[str, bytes],
     command = [CHROMIUM, *FLAGS, *DRIVER_FLAGS[driver], f"--user-data-dir={caches / 'chromium'}"]
     if os.geteuid() == 0:
         command.append("--no-sandbox")
+    environment = dict(cache_environment(caches), XDG_CONFIG_HOME=str(caches), LIBGL_ALWAYS_SOFTWARE="1")
     with Site({**files, "job.json": json.dumps(job).encode()}) as site:
         chromium = subprocess.Popen([*command, f"http://127.0.0.1:{site.server_port}/index.html"],
-                                    env={**cache_environment(caches), "LIBGL_ALWAYS_SOFTWARE": "1"},
-                                    stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
+                                    env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
                                     start_new_session=True)
         site.session = chromium.pid
         threading.Thread(target=site.serve_forever, daemon=True).start()
