@@ -58,3 +58,17 @@ foreach(file IN LISTS tests)
                 MESA_EXTENSION_OVERRIDE=-GL_OES_draw_buffers_indexed)
   endif()
 endforeach()
+
+target_link_options(test_render_exhaustion PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=free)
+
+# Weaker devices, and drivers that share no code with llvmpipe. Each takes other random graphs.
+set(hidden "MESA_EXTENSION_OVERRIDE=-GL_EXT_float_blend -GL_EXT_disjoint_timer_query")
+set(minimum MESA_GLES_VERSION_OVERRIDE=3.0 TN_TEST_LIMITS=minimum)
+tn_add_test(render/strict_gl-minimum test_render_strict_gl ${minimum} "${hidden}")
+function(tn_add_random_graphs device seeds)
+  tn_add_test(compiler/random_graphs-${device} test_compiler_random_graphs "TN_SEEDS=${seeds}" ${ARGN})
+endfunction()
+tn_add_random_graphs(minimum "100 110" ${minimum} "${hidden}")
+tn_add_random_graphs(half-floats "110 120" ${minimum} "${hidden} -GL_EXT_color_buffer_float")
+tn_add_random_graphs(softpipe "120 130" GALLIUM_DRIVER=softpipe TN_TEST_RENDERER=softpipe)
+tn_add_random_graphs(zink "130 136" LIBGL_ALWAYS_SOFTWARE=1 GALLIUM_DRIVER=zink TN_TEST_RENDERER=zink)

@@ -64,6 +64,9 @@ static void make_files(tn_job *job, void *context)
         tn_fail(job, TN_ERROR_USAGE,
                 "the name '%s' must be a letter, then up to %d letters, digits or underscores",
                 emitter->name, MAX_NAME_LENGTH - 1);
+    if (emitter->compile.target.half_floats_only && emitter->desc->format != TN_EMIT_PLAN)
+        tn_fail(job, TN_ERROR_UNSUPPORTED,
+                "only a saved plan can be emitted for a target that renders only half floats");
     EMITTERS[emitter->desc->format](emitter);
 }
 

@@ -28,6 +28,7 @@ static tn_target complete_target(tn_job *job, tn_target t)
     t.fragment_bits = setting(job, "fragment_bits", t.fragment_bits, 256, 128, INT32_MAX);
     t.fill_fragments = setting(job, "fill_fragments", t.fill_fragments, 8192, 1, INT32_MAX);
     t.loop_budget = setting(job, "loop_budget", t.loop_budget, 8192, 2, MAX_LOOP_BUDGET);
+    t.float_blend &= !t.half_floats_only;
     return t;
 }
 
@@ -63,8 +64,8 @@ static void lower_nodes(tn_lowering *l, tn_buffer **input_buffers)
         const tn_node *node = l->graph->nodes[id];
         tn_graph_resume(l->graph, node->origin);
         if (node->op == TN_OP_INPUT)
-            input_buffers[node->input_index] =
-                tn_store(l, node, tn_add_buffer(l, tn_flat_layout(&node->shape), TN_RGBA32F));
+            input_buffers[node->input_index] = tn_store(
+                l, node, tn_add_buffer(l, tn_flat_layout(&node->shape), tn_port_format(l, node)));
         else if (node->op == TN_OP_CONSTANT)
             l->values[id]->breadth = tn_count(node) > 1;
         else

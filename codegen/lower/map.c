@@ -78,7 +78,7 @@ void tn_lower_sample(tn_lowering *l, const tn_node *node)
 tn_buffer *tn_lower_output(tn_lowering *l, int output)
 {
     const tn_node *node = l->graph->outputs[output].node;
-    tn_buffer *result = tn_add_buffer(l, tn_flat_layout(&node->shape), TN_RGBA32F);
+    tn_buffer *result = tn_add_buffer(l, tn_flat_layout(&node->shape), tn_port_format(l, node));
     if (!tn_count(node))
         return result;
     tn_shader *shader = tn_shader_begin(l, result);

@@ -131,7 +131,8 @@ const char *tn_shader_bind(tn_shader *shader, const char *name, tn_buffer *buffe
                 TN_MAX_SAMPLERS);
     shader->samplers[shader->sampler_count] = name;
     shader->buffers[shader->sampler_count++] = buffer;
-    tn_text_add(&shader->declarations, "uniform sampler2DArray %s;\n", name);
+    tn_text_add(&shader->declarations, "uniform %ssampler2DArray %s;\n",
+                buffer->format == TN_RGBA32UI ? "highp u" : "", name);
     declare_geometry(shader, name, &buffer->layout);
     return name;
 }
@@ -215,6 +216,8 @@ tn_shader *tn_shader_begin(tn_lowering *l, tn_buffer *result)
 {
     tn_shader *shader = TN_NEW(l->job, tn_shader, 1);
     const tn_text empty = {.job = l->job};
+    if (result->format == TN_RGBA32F)
+        result->format = tn_wide_target_format(l);
     *shader = (tn_shader){.lowering = l,
                           .job = l->job,
                           .result = result,
@@ -227,8 +230,6 @@ tn_shader *tn_shader_begin(tn_lowering *l, tn_buffer *result)
     tn_shader_constant(shader, "TILE_SLICES", result->layout.tile_slices);
     tn_shader_unroll(shader, "EACH_PIXEL", "p", result->layout.tile_pixels);
     tn_shader_unroll(shader, "EACH_SLICE", "s", result->layout.tile_slices);
-    tn_text_add(&shader->declarations,
-                "layout(location = 0) out vec4 result[TILE_PIXELS * TILE_SLICES];\n");
     define_locate(shader);
     return shader;
 }
@@ -243,14 +244,31 @@ static tn_program_node **find_program(tn_lowering *l, const char *source)
     return link;
 }
 
+static void declare_result(tn_shader *shader)
+{
+    tn_text_add(&shader->declarations, "%s",
+                shader->result->format == TN_RGBA32UI ? tn_file_result_bits_glsl
+                                                      : tn_file_result_glsl);
+}
+
+static const char *bit_fetches(const tn_shader *shader)
+{
+    for (int i = 0; i < shader->sampler_count; i++)
+        if (shader->buffers[i]->format == TN_RGBA32UI)
+            return tn_file_fetch_bits_glsl;
+    return "";
+}
+
 static int intern_program(tn_shader *shader)
 {
     tn_lowering *l = shader->lowering;
-    const char *source = tn_string(
-        shader->job, "%s\n%s\n%s\n%s\n%s%s%s", tn_file_preamble_glsl,
-        tn_text_string(&shader->declarations), tn_file_fragment_glsl,
-        shader->sampled ? tn_file_fetch_sampled_glsl : tn_file_fetch_direct_glsl,
-        tn_file_fetch_flat_glsl, tn_text_string(&shader->helpers), tn_text_string(&shader->code));
+    declare_result(shader);
+    const char *source =
+        tn_string(shader->job, "%s\n%s\n%s\n%s\n%s%s%s%s", tn_file_preamble_glsl,
+                  tn_text_string(&shader->declarations), tn_file_fragment_glsl,
+                  shader->sampled ? tn_file_fetch_sampled_glsl : tn_file_fetch_direct_glsl,
+                  tn_file_fetch_flat_glsl, bit_fetches(shader), tn_text_string(&shader->helpers),
+                  tn_text_string(&shader->code));
     tn_program_node **link = find_program(l, source);
     if (*link)
         return (*link)->program;

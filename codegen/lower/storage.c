@@ -193,6 +193,16 @@ tn_format tn_format_for(const tn_lowering *l, const tn_node *node)
     return l->desc->precision == TN_PRECISION_FP16 && may_halve ? TN_RGBA16F : TN_RGBA32F;
 }
 
+tn_format tn_wide_target_format(const tn_lowering *l)
+{
+    return l->target.half_floats_only ? TN_RGBA32UI : TN_RGBA32F;
+}
+
+tn_format tn_port_format(const tn_lowering *l, const tn_node *node)
+{
+    return l->target.half_floats_only ? tn_format_for(l, node) : TN_RGBA32F;
+}
+
 tn_node *tn_add_stand_in(tn_lowering *l, tn_op op, tn_shape shape)
 {
     tn_node *node = TN_NEW(l->job, tn_node, 1);

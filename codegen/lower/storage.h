@@ -31,6 +31,8 @@ tn_buffer *tn_store_constant(tn_lowering *l, const tn_node *node, tn_layout layo
 
 /* The format for a node's values under the precision asked for. */
 tn_format tn_format_for(const tn_lowering *l, const tn_node *node);
+tn_format tn_port_format(const tn_lowering *l, const tn_node *node);
+tn_format tn_wide_target_format(const tn_lowering *l); /* 32 bits that the target can draw to */
 
 /* Nodes outside the graph, for the stages of one pass. The second is a stored tensor. */
 tn_node *tn_add_stand_in(tn_lowering *l, tn_op op, tn_shape shape);

@@ -43,7 +43,7 @@ static const char *blend_obstacle(const tn_shader *shader, const tn_sum *sum)
         return "a maximum is no sum";
     if (l->desc->blend == TN_BLEND_OFF)
         return "blending is turned off";
-    if (shader->result->format != TN_RGBA32F)
+    if (shader->result->format == TN_RGBA16F)
         return "a 16-bit target would round the running sum";
     return l->target.float_blend ? NULL : "the target cannot blend 32-bit floats";
 }
@@ -99,8 +99,11 @@ static void draw_blended(tn_shader *shader, const tn_sum *sum, int per_draw)
 static void draw_through_scratch(tn_shader *shader, const tn_sum *sum, int per_draw)
 {
     tn_lowering *l = shader->lowering;
-    tn_buffer *scratch[] = {tn_add_buffer_like(l, shader->result, TN_RGBA32F),
-                            tn_add_buffer_like(l, shader->result, TN_RGBA32F)};
+    const tn_format wide = tn_wide_target_format(l);
+    if (wide == TN_RGBA32UI) /* one program cannot draw to both integers and floats */
+        shader->result->format = wide;
+    tn_buffer *scratch[] = {tn_add_buffer_like(l, shader->result, wide),
+                            tn_add_buffer_like(l, shader->result, wide)};
     const part p = declare_part(shader);
     tn_define_tile_accessor(shader, "partial", tn_add_temporary(l, scratch[0]));
     tn_buffer **partial = &shader->buffers[shader->sampler_count - 1];

@@ -66,6 +66,10 @@ static tn_compile_desc describe(const workload *work, const compile_options *opt
         const tn_device_info *info = tn_device_get_info(device);
         desc.target = options->limits == LIMITS_MINIMUM ? info->minimum_target : info->target;
     }
+    if (desc.target.half_floats_only && desc.precision != TN_PRECISION_FP16) {
+        print_message("the device renders only half floats, so the precision is fp16");
+        desc.precision = TN_PRECISION_FP16;
+    }
     char *patterns = NULL;
     for (int i = 0; i < options->no_fuse.count; i++) {
         const char *pattern = options->no_fuse.items[i];

@@ -15,7 +15,7 @@ static bool within(int value, int low, int high)
 
 bool tn_texture_is_valid(const tn_texture *texture)
 {
-    return (unsigned)texture->format <= TN_RGBA16F && within(texture->width, 1, MAX_SIDE) &&
+    return (unsigned)texture->format <= TN_RGBA32UI && within(texture->width, 1, MAX_SIDE) &&
            within(texture->height, 1, MAX_SIDE) && within(texture->layers, 1, MAX_LAYERS) &&
            tn_texture_bytes(texture) <= SIZE_MAX / 2;
 }
@@ -89,7 +89,7 @@ static bool port_is_valid(const tn_plan *plan, const tn_port *port, bool is_inpu
         return true;
     const tn_texture *texture = &plan->textures[tensor->texture];
     const tn_layout *layout = &tensor->layout;
-    return layout->flat && texture->format == TN_RGBA32F && texture->layers == 1 &&
+    return layout->flat && (!is_input || texture->format != TN_RGBA32UI) && texture->layers == 1 &&
            texture->width == layout->width && texture->height == layout->height &&
            layout->height == (last_tile(layout, ~0) >> layout->fold) + 1;
 }

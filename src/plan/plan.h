@@ -16,6 +16,7 @@ extern const char tn_vertex_shader[];
 typedef enum tn_format {
     TN_RGBA32F,
     TN_RGBA16F,
+    TN_RGBA32UI, /* the bits of 32-bit floats, for a target that renders only half floats */
 } tn_format;
 
 /* A 2D array texture of one level, with nearest filters, clamped to its edges. */
@@ -67,7 +68,7 @@ typedef struct tn_stored_tensor {
     tn_layout layout;
 } tn_stored_tensor;
 
-/* A port's tensor is flat, in an RGBA32F texture of its own that is exactly as large. */
+/* A port's tensor is flat, in a texture of its own that is exactly as large. */
 typedef struct tn_port {
     tn_port_info info;
     tn_stored_tensor tensor;

@@ -136,11 +136,14 @@ static void describe_device(tn_device *device)
     tn_target *target = &info->target;
     if (is_software(info->renderer))
         *target = (tn_target){.software = true, .fragment_bits = 1024, .fill_fragments = 256};
+    target->half_floats_only =
+        !info->float_targets && has_extension(gl, "GL_EXT_color_buffer_half_float");
     info->minimum_target = *target;
     target->texture_size = info->texture_size;
     target->draw_buffers =
         info->draw_buffers < TN_MAX_DRAW_BUFFERS ? info->draw_buffers : TN_MAX_DRAW_BUFFERS;
-    target->float_blend = info->desktop || has_extension(gl, "GL_EXT_float_blend");
+    target->float_blend =
+        info->desktop || (info->float_targets && has_extension(gl, "GL_EXT_float_blend"));
 }
 
 static void create_shared_objects(tn_device *device)
@@ -256,15 +259,20 @@ tn_status tn_device_finish(tn_device *device, tn_error *error)
 GLuint tn_texture_create(tn_device *device, const tn_texture *texture)
 {
     const tn_gl *gl = &device->gl;
-    const bool half = texture->format == TN_RGBA16F;
+    static const struct {
+        GLint internal;
+        GLenum channels, type;
+    } FORMATS[] = {[TN_RGBA32F] = {GL_RGBA32F, GL_RGBA, GL_FLOAT},
+                   [TN_RGBA16F] = {GL_RGBA16F, GL_RGBA, GL_HALF_FLOAT},
+                   [TN_RGBA32UI] = {GL_RGBA32UI, GL_RGBA_INTEGER, GL_UNSIGNED_INT}};
+    const tn_format f = texture->format;
     GLuint name = 0;
     gl->GenTextures(1, &name);
     tn_bind_texture(device, 0, TN_TEXTURE_ARRAY, name);
     /* The sampler object overrides this, but some drivers reserve mipmaps without it. */
     gl->TexParameteri(GL_TEXTURE_2D_ARRAY, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
-    gl->TexImage3D(GL_TEXTURE_2D_ARRAY, 0, half ? GL_RGBA16F : GL_RGBA32F, texture->width,
-                   texture->height, texture->layers, 0, GL_RGBA, half ? GL_HALF_FLOAT : GL_FLOAT,
-                   texture->data);
+    gl->TexImage3D(GL_TEXTURE_2D_ARRAY, 0, FORMATS[f].internal, texture->width, texture->height,
+                   texture->layers, 0, FORMATS[f].channels, FORMATS[f].type, texture->data);
     return name;
 }
 

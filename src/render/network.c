@@ -5,7 +5,7 @@
 
 static tn_status check_limits(const tn_device_info *device, const tn_plan *plan, tn_error *error)
 {
-    if (!device->float_targets)
+    if (!device->float_targets && !device->target.half_floats_only)
         return tn_error_set(error, TN_ERROR_DEVICE,
                             "%s cannot render to floats: it lacks GL_EXT_color_buffer_float",
                             device->renderer);
@@ -24,6 +24,9 @@ static tn_status check_limits(const tn_device_info *device, const tn_plan *plan,
             return tn_error_set(error, TN_ERROR_UNSUPPORTED,
                                 "the plan needs %d draw buffers, and the device has %d",
                                 draw->layers, device->draw_buffers);
+        if (plan->textures[draw->target].format == TN_RGBA32F && !device->float_targets)
+            return tn_error_set(error, TN_ERROR_UNSUPPORTED,
+                                "the plan renders 32-bit floats, and the device only half floats");
         if (draw->blend && plan->textures[draw->target].format == TN_RGBA32F &&
             !device->target.float_blend)
             return tn_error_set(error, TN_ERROR_UNSUPPORTED,

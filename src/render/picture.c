@@ -209,6 +209,16 @@ static tn_status link_helper(tn_network *network, tn_helper helper, int variant,
     return status;
 }
 
+tn_status tn_picture_read_from(tn_picture_draw *draw, const tn_network *network,
+                               const tn_stored_tensor *tensor, tn_error *error)
+{
+    if (network->plan->textures[tensor->texture].format == TN_RGBA32UI)
+        return tn_error_set(error, TN_ERROR_UNSUPPORTED,
+                            "the tensor has 32 bits, and the plan's target only half floats");
+    draw->tensor = network->textures[tensor->texture].name;
+    return TN_OK;
+}
+
 tn_status tn_picture_issue(tn_network *network, const tn_picture_draw *draw, tn_error *error)
 {
     tn_device *device = network->device;

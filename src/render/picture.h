@@ -66,4 +66,7 @@ void tn_picture_map(tn_rect source, tn_rect area, bool flipped, tn_uniform_value
 /* Into the bound framebuffer. */
 tn_status tn_picture_issue(tn_network *network, const tn_picture_draw *draw, tn_error *error);
 
+tn_status tn_picture_read_from(tn_picture_draw *draw, const tn_network *network,
+                               const tn_stored_tensor *tensor, tn_error *error);
+
 #endif

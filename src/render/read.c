@@ -43,12 +43,15 @@ static tn_status store_elements(const tn_port_info *output, const float *values,
 }
 
 /* Of the bound framebuffer. */
-static void read_rows(const tn_gl *gl, const tn_layout *layout, int layer, int first, int end,
-                      void *texels)
+static void read_rows(const tn_network *network, const tn_stored_tensor *tensor, int layer,
+                      int first, int end, void *texels)
 {
+    const tn_gl *gl = &network->device->gl;
+    const bool bits = network->plan->textures[tensor->texture].format == TN_RGBA32UI;
     gl->ReadBuffer(GL_COLOR_ATTACHMENT0 + layer);
     if (first < end)
-        gl->ReadPixels(0, first, layout->width, end - first, GL_RGBA, GL_FLOAT, texels);
+        gl->ReadPixels(0, first, tensor->layout.width, end - first,
+                       bits ? GL_RGBA_INTEGER : GL_RGBA, bits ? GL_UNSIGNED_INT : GL_FLOAT, texels);
 }
 
 static tn_status read_output(tn_network *network, const tn_port *output, void *data,
@@ -56,7 +59,6 @@ static tn_status read_output(tn_network *network, const tn_port *output, void *d
 {
     if (output->tensor.texture < 0)
         return TN_OK;
-    const tn_gl *gl = &network->device->gl;
     const tn_layout *layout = &output->tensor.layout;
     const size_t row = (size_t)layout->width * 4;
     /* Whole rows of floats need no copy. */
@@ -65,8 +67,8 @@ static tn_status read_output(tn_network *network, const tn_port *output, void *d
     const tn_status status = tn_network_bind_target(network, output->tensor.texture, 1, error);
     if (status != TN_OK)
         return status;
-    read_rows(gl, layout, 0, 0, direct_rows, data);
-    read_rows(gl, layout, 0, direct_rows, layout->height, network->staging);
+    read_rows(network, &output->tensor, 0, 0, direct_rows, data);
+    read_rows(network, &output->tensor, 0, direct_rows, layout->height, network->staging);
     return store_elements(&output->info, network->staging, direct_rows * row, data, error);
 }
 
@@ -102,7 +104,7 @@ static tn_status start_request(tn_network *network, const tn_port *output, tn_re
         if (is_new)
             gl->BufferData(GL_PIXEL_PACK_BUFFER, (GLsizeiptr)(layer_floats(layout) * sizeof(float)),
                            NULL, GL_STREAM_READ);
-        read_rows(gl, layout, 0, 0, layout->height, NULL);
+        read_rows(network, &output->tensor, 0, 0, layout->height, NULL);
     }
     requests->fences[slot] = gl->FenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
     requests->count++;
@@ -211,8 +213,7 @@ static tn_status read_tensor(tn_network *network, const tn_stored_tensor *tensor
     if (!texels)
         return tn_out_of_memory(error);
     for (int layer = 0; layer < layers; layer++)
-        read_rows(&network->device->gl, layout, layer, 0, layout->height,
-                  texels + layer * layer_floats(layout));
+        read_rows(network, tensor, layer, 0, layout->height, texels + layer * layer_floats(layout));
     tn_layout_walk(layout, gather_element, &(gathering){texels, elements});
     free(texels);
     return TN_OK;

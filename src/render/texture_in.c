@@ -31,6 +31,11 @@ static tn_status fill_input(tn_network *network, const tn_port *input, tn_pictur
                             input->info.name);
     if (tensor->texture < 0)
         return TN_OK;
+    if (network->plan->textures[tensor->texture].format == TN_RGBA32F &&
+        !network->device->info.float_targets)
+        return tn_error_set(error, TN_ERROR_UNSUPPORTED,
+                            "input '%s' has 32 bits, and the device renders only half floats",
+                            input->info.name);
     draw->viewport = (tn_rect){0, 0, tensor->layout.width, tensor->layout.height};
     const tn_status status = tn_network_bind_target(network, tensor->texture, 1, error);
     return status == TN_OK ? tn_picture_issue(network, draw, error) : status;
@@ -92,7 +97,9 @@ static tn_status feed_input(tn_network *network, const tn_port *input, const tn_
             tn_shape_count(&input->info.shape), tn_type_name(input->info.type));
     tn_picture_draw draw = {.helper = TN_HELPER_FEED};
     if (count > 0) {
-        draw.tensor = source->textures[output->tensor.texture].name;
+        const tn_status status = tn_picture_read_from(&draw, source, &output->tensor, error);
+        if (status != TN_OK)
+            return status;
         draw.values.packing.i[0] = output->tensor.layout.fold;
         draw.values.sizes =
             (tn_uniform_value){.i = {input->tensor.layout.width, (int)((count - 1) / 4)}};

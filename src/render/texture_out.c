@@ -41,10 +41,10 @@ static tn_status describe_tensor_output(tn_picture_draw *draw, const tn_network 
     if (tensor->texture < 0)
         return tn_error_set(error, TN_ERROR_USAGE, "an empty tensor cannot be drawn");
     draw->helper = tensor->layout.flat ? TN_HELPER_OUT : TN_HELPER_TILED_OUT;
-    draw->tensor = network->textures[tensor->texture].name;
     tn_picture_set_encoding(draw, &desc->encoding, port);
-    const tn_status status =
-        tn_picture_set_tensor(draw, &tensor->layout, port, desc->encoding.axes, error);
+    tn_status status = tn_picture_read_from(draw, network, tensor, error);
+    if (status == TN_OK)
+        status = tn_picture_set_tensor(draw, &tensor->layout, port, desc->encoding.axes, error);
     const int count = draw->values.sizes.i[2];
     if (status == TN_OK && (desc->channel < 0 || desc->channel >= count))
         return tn_error_set(error, TN_ERROR_USAGE, "there is no channel %d of %d", desc->channel,

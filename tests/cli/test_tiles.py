@@ -109,6 +109,23 @@ class GuaranteedMinimum(CommandTest):
                    np.maximum(x[..., ::64], x[..., 1::64]))
         self.assertIn("tiles", self.messages)
 
+    def test_a_device_that_renders_only_half_floats(self):
+        self.write("x.npy", random_array(1, 32, 16, 16))
+        model = self.network()
+        expected, = self.outputs(model, "x.npy")
+        weak = {"MESA_GLES_VERSION_OVERRIDE": "3.0", "MESA_EXTENSION_OVERRIDE": "-GL_EXT_color_buffer_float"}
+        self.texelnet("run", model, "-i", "x.npy", "-o", "out", "--blend", "on", env=weak)
+        self.assertIn("only half floats, so the precision is fp16", self.messages)
+        np.testing.assert_allclose(np.load(self.folder / "out/output_0.npy"), expected, rtol=0, atol=2e-3)
+
+        counts = np.int32([2**24 - 2, -70001, 3])
+        self.texelnet("run", self.identity(([3], np.int32)), "-i", self.write("n.npy", counts), "-o", "out",
+                      env=weak)
+        self.assert_same(np.load(self.folder / "out/output_0.npy"), counts)
+
+        weak["MESA_EXTENSION_OVERRIDE"] += " -GL_EXT_color_buffer_half_float"
+        self.refused(5, "cannot render to floats", "run", model, "-i", "n.npy", "-o", "out", env=weak)
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -248,6 +248,8 @@ static tn_compile_desc options_for(unsigned seed)
                                            "tile=2x2 order=rows fetch=sampled"};
     if (sketch_int(&s, 0, 1))
         desc.tuning = tuning_for_all(VARIANTS[sketch_int(&s, 0, TN_COUNT_OF(VARIANTS) - 1)]);
+    if (desc.target.half_floats_only && seed % 3)
+        desc.precision = TN_PRECISION_FP16;
     return desc;
 }
 

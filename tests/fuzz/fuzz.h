@@ -46,7 +46,7 @@ static inline tn_target choose_target(size_t choice)
                                 .fragment_bits = 1024,
                                 .float_blend = true,
                                 .software = true};
-    return choice % 2 ? software : (tn_target){0};
+    return choice % 2 ? software : (tn_target){.half_floats_only = choice % 8 == 0};
 }
 
 #endif

@@ -17,7 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     tn_error error = {0};
     if (!accepted(tn_tuning_load(data, size, &tuning, &error), &error))
         return 0;
-    const tn_tensor example = {.shape = {4, {1, 3, 8, 8}}};
+    const tn_tensor example = {.shape = {4, {1, 1, 8, 8}}};
     const tn_compile_desc desc = {
         .target = choose_target(size), .inputs = (const tn_tensor *[]){&example}, .tuning = tuning};
     tn_plan *plan;

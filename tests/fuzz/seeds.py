@@ -70,9 +70,8 @@ def plans_of(models: list[bytes]) -> Iterator[bytes]:
 def tuning_files() -> Iterator[bytes]:
     """For the model and size of fuzz_tuning.c."""
     demo = Path(__file__).parents[2] / "harness/demo/upscale2x.onnx"
-    name = onnx.load(str(demo)).graph.input[0].name
     with tempfile.TemporaryDirectory() as folder:
-        subprocess.run([sys.argv[1], "tune", str(demo), "--shape", f"{name}=1x3x8x8", "--seconds", "0.01",
+        subprocess.run([sys.argv[1], "tune", str(demo), "--shape", "1x1x8x8", "--max-seconds", "0.01",
                         "-o", f"{folder}/tuning"], capture_output=True, check=True)
         text = Path(folder, "tuning").read_bytes()
     for settings in [b"", b" tile=2x2 weights=literal", b" algorithm=winograd", b" fetch=direct order=rows"]:

@@ -1,5 +1,7 @@
 #include "support/gl.h"
 
+#include "support/strict_gl.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,12 +29,17 @@ tn_device *test_device(void)
         return device;
     const char *api = getenv("TN_TEST_API");
     const bool desktop = api && strcmp(api, "gl") == 0;
-    const tn_device_desc desc = {.get_proc = headless_get_proc, .log = print_line};
+    const tn_device_desc desc = {.get_proc = strict_gl_get_proc, .log = print_line};
     tn_error error;
     if (headless_create(HEADLESS_ANY_DEVICE, desktop ? HEADLESS_GL : HEADLESS_GLES, &context,
                         &error) != TN_OK ||
         tn_device_create(&desc, &device, &error) != TN_OK) {
         fprintf(stderr, "the tests need GL: %s\n", error.message);
+        exit(EXIT_FAILURE);
+    }
+    const char *wanted = getenv("TN_TEST_RENDERER"), *found = tn_device_get_info(device)->renderer;
+    if (wanted && !strstr(found, wanted)) {
+        fprintf(stderr, "the test needs %s, but the driver is %s\n", wanted, found);
         exit(EXIT_FAILURE);
     }
     atexit(close_gl);

@@ -5,7 +5,8 @@
 #include "context/headless.h"
 
 /* Made at the first call, with OpenGL ES, or desktop GL if TN_TEST_API is "gl", and destroyed at
- * exit. Its log goes to standard error. Without usable GL the program fails. */
+ * exit. Its log goes to standard error. It calls GL through strict_gl.h. The program fails without
+ * usable GL, or if TN_TEST_RENDERER is set and is no part of the renderer's name. */
 tn_device *test_device(void);
 headless *test_context(void);
 

@@ -34,6 +34,31 @@ static tn_onnx_value *define(const scope *s, const char *name, int producer)
     return *slot = tn_copy(s->job, &value, 1, sizeof value);
 }
 
+static bool could_fill(const tn_onnx_tensor *value, const tn_onnx_port *input)
+{
+    bool same = value->type_code == input->type_code && value->shape.rank == input->rank;
+    for (int axis = 0; same && axis < input->rank; axis++)
+        same = value->shape.dims[axis] == input->dims[axis];
+    return same;
+}
+
+/* Older files list their weights among the inputs, after the real ones. There, a damaged name would
+ * pass for an input that the user forgot. */
+static void check_for_stray_weights(const scope *s, const tn_onnx_graph *graph, int listed)
+{
+    if (!listed || listed != graph->initializer_count - 1)
+        return;
+    const tn_onnx_tensor *unused = NULL;
+    for (int i = 0; i < graph->initializer_count; i++)
+        if (!(*slot_of(s, graph->initializers[i]->name))->used)
+            unused = graph->initializers[i];
+    for (int i = 1; unused && i < graph->input_count; i++)
+        if (could_fill(unused, &graph->inputs[i]))
+            tn_fail(s->job, TN_ERROR_INVALID,
+                    "the file is damaged: '%s' has no value, and the weights '%s' have no reader",
+                    graph->inputs[i].tensor.name, unused->name);
+}
+
 static void define_values(scope *s, tn_onnx_graph *graph)
 {
     size_t count = (size_t)graph->initializer_count + graph->input_count;
@@ -115,6 +140,7 @@ static void order_nodes(const scope *s, tn_onnx_graph *graph)
 
 static void link_graph(scope s, tn_onnx_graph *graph)
 {
+    const int declared_inputs = graph->input_count;
     define_values(&s, graph);
     for (int i = 0; i < graph->node_count; i++) {
         const tn_onnx_node *node = &graph->nodes[i];
@@ -131,6 +157,7 @@ static void link_graph(scope s, tn_onnx_graph *graph)
         if (!resolve(&s, &graph->outputs[i].tensor))
             tn_fail(s.job, TN_ERROR_INVALID, "nothing provides the output '%s'",
                     graph->outputs[i].tensor.name);
+    check_for_stray_weights(&s, graph, declared_inputs - graph->input_count);
     order_nodes(&s, graph);
 }
 

@@ -20,6 +20,9 @@ typedef struct tn_target {
     int loop_budget;    /* the most iterations of all the loops of one fragment; 8192 */
     bool float_blend;   /* it can blend into 32-bit float targets */
     bool software;      /* it is a CPU: sampling beats texelFetch, and a branch skips no work */
+    /* It cannot render to 32-bit floats. What needs 32 bits is then kept in integer textures, which
+     * cannot be drawn as pictures, so compile for it with TN_PRECISION_FP16. */
+    bool half_floats_only;
     uint64_t reserved[8];
 } tn_target;
 

@@ -47,9 +47,9 @@ typedef struct tn_device_desc {
 } tn_device_desc;
 
 typedef struct tn_device_info {
-    const char *renderer, *vendor, *version; /* as glGetString gives them */
-    bool desktop;                            /* OpenGL, not OpenGL ES */
-    bool float_targets;                      /* it renders to RGBA32F, as every network needs */
+    const char *renderer, *vendor, *version;                  /* as glGetString gives them */
+    bool desktop;                                             /* OpenGL, not OpenGL ES */
+    bool float_targets;                                       /* it renders to RGBA32F */
     int texture_size, texture_layers, draw_buffers, samplers; /* the driver's limits */
     tn_target target;                                         /* compile for this device with it */
     tn_target minimum_target; /* the same, held to what OpenGL ES 3.0 guarantees */
