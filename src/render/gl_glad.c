@@ -6,6 +6,8 @@
 #endif
 #include "render/gl.h"
 
+#include <string.h>
+
 /* glad looks up some 650 functions. With its code inlined and a look-up known to have no effect,
  * the compiler drops those that the table does not take, and with them a quarter of the renderer.
  */
@@ -22,15 +24,20 @@ typedef struct loader {
     void *user;
 } loader;
 
+/* Given glGetStringi, glad copies every extension's name, and crashes if a copy finds no memory.
+ * Without it, it loads the core functions and stops. */
 WITHOUT_EFFECT static tn_proc look_up(void *context, const char *name)
 {
     const loader *host = context;
-    return host->get_proc(host->user, name);
+    return strcmp(name, "glGetStringi") == 0 ? NULL : host->get_proc(host->user, name);
 }
 
 #define COPY(result, name, parameters) gl->name = glad.name;
-#define COPY_OPTIONAL(result, name, parameters, desktop_suffix, es_suffix)                         \
-    gl->name = desktop ? glad.name##desktop_suffix : glad.name##es_suffix;
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parts of a type */
+#define FIND_OPTIONAL(result, name, parameters, desktop_suffix, es_suffix)                         \
+    gl->name = (result(TN_GL_CALL *) parameters)get_proc(                                          \
+        user, desktop ? "gl" #name #desktop_suffix : "gl" #name #es_suffix);
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 WITH_CALLS_INLINED void tn_gl_load(tn_gl *gl, tn_proc (*get_proc)(void *user, const char *name),
                                    void *user, bool desktop)
@@ -41,6 +48,7 @@ WITH_CALLS_INLINED void tn_gl_load(tn_gl *gl, tn_proc (*get_proc)(void *user, co
         gladLoadGLContextUserPtr(&glad, look_up, &host);
     else
         gladLoadGLES2ContextUserPtr(&glad, look_up, &host);
+    glad.GetStringi = (PFNGLGETSTRINGIPROC)get_proc(user, "glGetStringi");
     TN_GL_FUNCTIONS(COPY)
-    TN_GL_OPTIONAL_FUNCTIONS(COPY_OPTIONAL) /* NOLINT(bugprone-branch-clone): some are alike */
+    TN_GL_OPTIONAL_FUNCTIONS(FIND_OPTIONAL) /* NOLINT(bugprone-branch-clone): some are alike */
 }

@@ -148,7 +148,10 @@ static void fail_each(tn_status (*scenario)(void), int *count, int *failing, con
     assert_true(total > 3);
     for (*failing = 1; *failing <= total; *failing = next_to_fail(*failing)) {
         *count = 0;
-        assert_status(scenario(), expected, "out of memory");
+        const tn_status status = scenario();
+        if (status == TN_OK)
+            fail_msg("allocation %d of %d failed unnoticed", *failing, *count);
+        assert_status(status, expected, "out of memory");
         assert_int_equal(*alive, alive_before);
     }
     *failing = 0;

@@ -65,6 +65,18 @@ static const char *check_sampler(const draw_rules *rules, GLenum type)
     return complete || !texture ? NULL : "a texture is incomplete with its filters";
 }
 
+static const char *check_block(const GladGLContext *gl, GLuint program, GLuint block)
+{
+    GLint size = 0, binding = 0;
+    GLint64 bound = 0;
+    gl->GetActiveUniformBlockiv(program, block, GL_UNIFORM_BLOCK_DATA_SIZE, &size);
+    gl->GetActiveUniformBlockiv(program, block, GL_UNIFORM_BLOCK_BINDING, &binding);
+    gl->GetInteger64i_v(GL_UNIFORM_BUFFER_SIZE, binding, &bound);
+    if (size > 16384)
+        return "a uniform block is too large";
+    return bound < size ? "the range bound to a uniform block is too short" : NULL;
+}
+
 static const char *check_uniforms(const draw_rules *rules, GLuint program)
 {
     const GladGLContext *gl = &rules->gl;
@@ -76,6 +88,12 @@ static const char *check_uniforms(const draw_rules *rules, GLuint program)
         char name[128];
         GLint size = 0, unit = 0;
         GLenum type = 0;
+        GLint block = -1;
+        gl->GetActiveUniformsiv(program, 1, &(GLuint){i}, GL_UNIFORM_BLOCK_INDEX, &block);
+        if (block >= 0) {
+            broken = check_block(gl, program, block);
+            continue;
+        }
         gl->GetActiveUniform(program, i, sizeof name, NULL, &size, &type, name);
         if (type != GL_SAMPLER_2D && type != GL_SAMPLER_2D_ARRAY &&
             type != GL_UNSIGNED_INT_SAMPLER_2D_ARRAY) {
