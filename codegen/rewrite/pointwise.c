@@ -26,8 +26,10 @@ tn_node *tn_simplify_pointwise(const tn_rewriter *rewriter, tn_node *node)
         return NULL;
     tn_node *x = passed_input(node);
     if (x) {
-        /* Its values are then known to be integers, which must not be stored as half floats. */
-        if (node->steps->op == TN_IDENTITY && !tn_type_is_float(node->type))
+        /* Its values are then known to be integers, which must not be stored as half floats.
+         * An integer keeps its type: a narrower one may only be on its way to being wrapped. */
+        if (node->steps->op == TN_IDENTITY && tn_type_is_float(x->type) &&
+            !tn_type_is_float(node->type))
             x->type = node->type;
         return tn_shape_equal(&x->shape, &node->shape)
                    ? x
