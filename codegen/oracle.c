@@ -12,6 +12,9 @@
 /* How far the operand of a stepped operator may be off, as a share of its size. */
 #define FP32_NUDGE 1e-4
 #define FP16_NUDGE 1e-2
+/* Elements under this level are masked, if they are all so many times larger than any other. */
+#define MASK_LEVEL (-1e3)
+#define MASK_GAP 100
 
 struct tn_oracle {
     tn_arena arena;
@@ -124,13 +127,22 @@ typedef struct judging {
     tn_judgement *judgement;
 } judging;
 
+/* The largest magnitude, but without masked elements: beside an attention mask's -1e9, any error in
+ * the scores would pass for rounding. */
 static double largest_magnitude(const double *values, int count)
 {
-    double largest = 0;
-    for (int i = 0; i < count; i++)
-        if (isfinite(values[i]))
-            largest = fmax(largest, fabs(values[i]));
-    return largest;
+    double largest = 0, largest_unmasked = 0, least_masked = INFINITY;
+    for (int i = 0; i < count; i++) {
+        if (!isfinite(values[i]))
+            continue;
+        largest = fmax(largest, fabs(values[i]));
+        if (values[i] < MASK_LEVEL)
+            least_masked = fmin(least_masked, -values[i]);
+        else
+            largest_unmasked = fmax(largest_unmasked, fabs(values[i]));
+    }
+    const bool has_mask = largest_unmasked > 0 && least_masked > MASK_GAP * largest_unmasked;
+    return has_mask ? largest_unmasked : largest;
 }
 
 /* How far `got` is from the range that the three expectations span. GLSL promises nothing about
@@ -157,7 +169,8 @@ static void compare(tn_job *job, const judging *j, const tn_node *goal, const do
     tn_judgement *judgement = j->judgement;
     judgement->compared = count;
     for (int i = 0; i < count; i++) {
-        const double error = distance(got[i], expected[i], lower[i], upper[i]) / peak;
+        const double scale = isfinite(expected[i]) ? fmax(peak, fabs(expected[i])) : peak;
+        const double error = distance(got[i], expected[i], lower[i], upper[i]) / scale;
         judgement->wrong += error > (half ? FP16_TOLERANCE : FP32_TOLERANCE);
         if (i == 0 || error > judgement->error) {
             judgement->error = error;
