@@ -1,5 +1,6 @@
+// Past the end, a coordinate could pick a lane that no vec4 has, which is undefined.
 float element(int index) {
-    locate(index);
+    locate(min(index, result_end - 1));
     return source(0, 0).x;
 }
 

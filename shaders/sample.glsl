@@ -1,6 +1,7 @@
 vec4 gather(vec4 position, int p, int s) {
     position = mix(position, position + float(source_size), lessThan(position, vec4(0.0)));
-    ivec4 index = ivec4(clamp(position, 0.0, float(source_size - 1)));
+    // Clamped as an integer, since an unused lane may hold a NaN.
+    ivec4 index = clamp(ivec4(min(position, float(source_size))), 0, source_size - 1);
     if (!LANES_DIFFER)
         return source(index.x, p, s);
     return vec4(source(index.x, p, s).x, source(index.y, p, s).y,

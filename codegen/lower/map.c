@@ -55,7 +55,11 @@ void tn_lower_sample(tn_lowering *l, const tn_node *node)
         tn_fail(l->job, TN_ERROR_UNSUPPORTED, "cannot take %d taps at a time from %d elements",
                 taps, size);
     const int lane_axis = tn_choose_lane_axis(l, node, node->inputs, 1);
-    tn_shader *shader = tn_begin_map(l, node, lane_axis);
+    tn_layout layout = tn_plain_layout(l, &node->shape, lane_axis);
+    /* Each pixel of a tile has a loop of its own. */
+    while (layout.tile_pixels * taps > l->target.loop_budget)
+        layout.tile_pixels /= 2;
+    tn_shader *shader = tn_shader_begin(l, tn_add_buffer(l, layout, tn_format_for(l, node)));
     tn_shader_flag(shader, "LANES_DIFFER",
                    lane_axis != TN_NO_AXIS && indices->shape.dims[lane_axis + 1] > 1);
     tn_shader_int(shader, "tap_count", taps);
