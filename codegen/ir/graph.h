@@ -108,7 +108,7 @@ struct tn_node {
     tn_origin origin;
     bool varies; /* it was built from a graph input that was not fixed */
 
-    const int *merged; /* other nodes of the model, which spelled out this one operator */
+    const int *merged; /* other nodes of the model, which spelled out this operator; last first */
     int merged_count;
 
     tn_node **inputs;

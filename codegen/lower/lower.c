@@ -1,5 +1,6 @@
 /* Walks the graph, and puts the plan together. */
 #include "lower/lowering.h"
+#include "lower/precision.h"
 #include "lower/storage.h"
 #include "lower/tiling.h"
 #include "plan/element.h"
@@ -148,6 +149,7 @@ const tn_pass_value *tn_lower(tn_graph *graph, const tn_compile_desc *desc, tn_p
     tn_buffer **input_buffers = TN_NEW(job, tn_buffer *, graph->input_count);
     tn_buffer **output_buffers = TN_NEW(job, tn_buffer *, graph->output_count);
 
+    tn_choose_precisions(&l);
     tn_collect_wishes(&l);
     lower_nodes(&l, input_buffers);
     for (int i = 0; i < graph->output_count; i++) {

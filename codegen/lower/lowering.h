@@ -20,6 +20,7 @@ typedef struct tn_buffer {
 /* What lowering knows about a node. */
 typedef struct tn_value {
     tn_buffer *buffers;
+    bool halved;          /* it is stored as half floats */
     int wanted_lane_axis; /* by its readers */
     int breadth, depth; /* of the views that a read goes through: tensors at the end, and levels */
 } tn_value;

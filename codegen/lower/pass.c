@@ -93,7 +93,7 @@ tn_pass_info *tn_end_kernel_pass(tn_lowering *l, const char *kernel, const tn_no
     const char **activations = tn_keep(l, NULL, node->step_count, sizeof *activations);
     pass->activations = activations;
     account(l, nodes, node->origin.node, TN_NODE_EXECUTED);
-    for (int i = 0; i < node->merged_count; i++)
+    for (int i = node->merged_count - 1; i >= 0; i--)
         account(l, nodes, node->merged[i], TN_NODE_FUSED);
     for (int s = 0; s < node->step_count; s++) {
         account(l, nodes, node->steps[s].origin.node, TN_NODE_FUSED);

@@ -1,5 +1,6 @@
 #include "lower/storage.h"
 
+#include "lower/precision.h"
 #include "plan/element.h"
 #include "support/text.h"
 
@@ -82,7 +83,7 @@ static void arrange_folded(tn_lowering *l, tn_layout *layout)
     const int count = (int)tn_tile_count(layout), limit = l->target.texture_size;
     int fold = l->target.software ? tn_min(bits_for(count / SOFTWARE_ROWS), SOFTWARE_FOLD)
                                   : bits_for(count) / 2;
-    while (1 << fold > limit)
+    while (fold > 0 && 1 << fold > limit)
         fold--;
     while (tn_divide_up(count, 1 << fold) > limit)
         fold++;
@@ -175,6 +176,8 @@ static bool same_tiling(const tn_layout *a, const tn_layout *b)
 tn_buffer *tn_store_constant(tn_lowering *l, const tn_node *node, tn_layout layout,
                              tn_format format)
 {
+    if (format == TN_RGBA16F && !tn_suits_half(node))
+        format = TN_RGBA32F;
     for (tn_buffer *buffer = tn_value_of(l, node)->buffers; buffer; buffer = buffer->next)
         if (buffer->format == format && same_tiling(&buffer->layout, &layout))
             return buffer;
@@ -189,8 +192,7 @@ tn_buffer *tn_store_constant(tn_lowering *l, const tn_node *node, tn_layout layo
 
 tn_format tn_format_for(const tn_lowering *l, const tn_node *node)
 {
-    const bool may_halve = node->type == TN_FLOAT32 || node->type == TN_FLOAT16;
-    return l->desc->precision == TN_PRECISION_FP16 && may_halve ? TN_RGBA16F : TN_RGBA32F;
+    return tn_value_of(l, node)->halved ? TN_RGBA16F : TN_RGBA32F;
 }
 
 tn_format tn_wide_target_format(const tn_lowering *l)

@@ -25,7 +25,7 @@ void tn_interleave_slices(tn_layout *layout);
 /* Makes the buffer a place where the node is read from, and gives it back. */
 tn_buffer *tn_store(tn_lowering *l, const tn_node *node, tn_buffer *buffer);
 
-/* Stores a constant in this layout, unless it already is. */
+/* Stores a constant in this layout, unless it already is. It gets 32 bits if it needs them. */
 tn_buffer *tn_store_constant(tn_lowering *l, const tn_node *node, tn_layout layout,
                              tn_format format);
 
