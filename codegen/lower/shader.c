@@ -190,7 +190,7 @@ static void order_by_stride(const tn_layout *layout, const int *axes, int count,
 static void define_locate(tn_shader *shader)
 {
     const tn_layout *layout = &shader->result->layout;
-    int axes[TN_MAX_RANK], order[TN_MAX_RANK];
+    int axes[TN_MAX_RANK], order[TN_MAX_RANK] = {0};
     const int count = tn_strided_axes(layout, axes);
     order_by_stride(layout, axes, count, order);
     const int outermost = count ? axes[order[0]] : TN_NO_AXIS;

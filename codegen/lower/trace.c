@@ -69,7 +69,7 @@ static const tn_source *choice(const tracer *t, tn_index index, int bound, const
 static const tn_source *trace_concat(const tracer *t, const tn_node *node, const tn_index *at)
 {
     const tn_index along = at[node->axis];
-    tn_index inner[TN_MAX_RANK];
+    tn_index inner[TN_MAX_RANK] = {0};
     for (int axis = 0; axis < node->shape.rank; axis++)
         inner[axis] = at[axis];
     const tn_source *later = NULL;
@@ -108,7 +108,7 @@ static tn_index pad_coordinate(tn_algebra *algebra, tn_pad_mode mode, tn_index i
 static const tn_source *trace_pad(const tracer *t, const tn_node *node, const tn_index *at)
 {
     const tn_shape *from = &node->inputs[0]->shape;
-    tn_index inner[TN_MAX_RANK];
+    tn_index inner[TN_MAX_RANK] = {0};
     for (int axis = 0; axis < from->rank; axis++) {
         inner[axis] = tn_index_affine(t->algebra, at[axis], 1, -node->pad.before[axis]);
         if (from->dims[axis] != node->shape.dims[axis])

@@ -53,10 +53,12 @@ static group **form_groups(const tn_rewriter *rewriter)
         else if (node->op == TN_OP_POINTWISE)
             g = tn_copy(graph->job, &(group){.last = node}, 1, sizeof *g);
         groups[id] = g;
-        if (g && node->op != TN_OP_POINTWISE)
-            g->kernel = node;
-        if (node->op != TN_OP_POINTWISE)
+        if (!g)
             continue;
+        if (node->op != TN_OP_POINTWISE) {
+            g->kernel = node;
+            continue;
+        }
         *TN_APPEND(graph->job, g->members, g->member_count) = node;
         g->tensor_reads += tensor_reads(node);
         for (int i = 0; i < node->input_count; i++) {
