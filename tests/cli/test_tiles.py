@@ -6,11 +6,11 @@ import numpy as np
 
 from cli_support import DEMO, CommandTest, encode_png, node, port, random_array, random_picture
 
+INTEGERS = {"pads": [0, 0, 3, 1, 0, 0, 2, 4], "size": [1, 4, 64, 64],
+            "one": [1], "two": [2], "back": [-1], "start": [-9999], "far": [9999]}
 WEIGHTS = {"w": random_array(4, 4, 3, 3) / 3, "wide": random_array(16, 4, 5, 2) / 3,
-           "twice": np.float32([1, 1, 2, 2]), "thrice": np.float32([1, 1, 3, 1.5]),
-           "pads": np.int64([0, 0, 3, 1, 0, 0, 2, 4]), "size": np.int64([1, 4, 64, 64]),
-           "one": np.int64([1]), "two": np.int64([2]), "back": np.int64([-1]), "start": np.int64([-9999]),
-           "far": np.int64([9999])}
+           "twice": np.array([1, 1, 2, 2], np.float32), "thrice": np.array([1, 1, 3, 1.5], np.float32),
+           **{name: np.array(values, np.int64) for name, values in INTEGERS.items()}}
 
 
 def conv(x, y, **attributes):

@@ -9,5 +9,3 @@ foreach(file IN LISTS targets)
   target_link_options(${name} PRIVATE -fsanitize=fuzzer)
   add_dependencies(fuzzers ${name})
 endforeach()
-target_compile_definitions(fuzz_tuning PRIVATE
-  TN_DEMO="${PROJECT_SOURCE_DIR}/harness/demo/upscale2x.onnx")

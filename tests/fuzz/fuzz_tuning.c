@@ -2,12 +2,14 @@
 #include "fuzz.h"
 #include "texelnet/tuning.h"
 
+static const char DEMO[] = "harness/demo/upscale2x.onnx"; /* from the repository's root */
+
 static const tn_model *demo(void)
 {
     static tn_model *model;
     tn_error error;
     if (!model)
-        require(!tn_model_load(&(tn_model_desc){.path = TN_DEMO}, &model, &error), error.message);
+        require(!tn_model_load(&(tn_model_desc){.path = DEMO}, &model, &error), error.message);
     return model;
 }
 

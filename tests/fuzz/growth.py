@@ -10,7 +10,7 @@ from measure import emit
 node = helper.make_node
 Nodes = Iterator[NodeProto]
 WEIGHTS = {"w": np.ones((8, 8, 3, 3), np.float32), "k": np.float32(1.5),
-           "pads": np.int64([0, 0, 0, 1, 0, 0, 0, 0])}
+           "pads": np.array([0, 0, 0, 1, 0, 0, 0, 0], np.int64)}
 
 
 def layers(count: int) -> Nodes:

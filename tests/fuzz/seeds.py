@@ -59,10 +59,11 @@ def pb_files() -> Iterator[bytes]:
 
 
 def plans_of(models: list[bytes]) -> Iterator[bytes]:
-    for model, options in zip(models, itertools.cycle([[], ["--precision", "fp16", "--blend", "on"]])):
+    for model, precision in zip(models, itertools.cycle(["fp32", "fp16"])):
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "model").write_bytes(model)
-            command = [sys.argv[1], "emit", f"{folder}/model", "--target", "plan", "-o", folder, *options]
+            command = [sys.argv[1], "emit", f"{folder}/model", "--target", "plan", "-o", folder,
+                       "--precision", precision, "--blend", "on"]
             if subprocess.run(command, capture_output=True).returncode == 0:
                 yield Path(folder, "model.tnplan").read_bytes()
 
