@@ -9,14 +9,10 @@ if(NOT TN_GLAD)
   message(FATAL_ERROR "The glad 2 generator is missing: install python3-glad, or glad2 with pip")
 endif()
 set(glad_dir "${PROJECT_BINARY_DIR}/glad")
-set(glad_extensions
-    GL_ARB_draw_buffers_blend GL_ARB_get_program_binary GL_ARB_robustness GL_ARB_transform_feedback2
-    GL_EXT_disjoint_timer_query GL_EXT_draw_buffers_indexed GL_EXT_robustness)
-list(JOIN glad_extensions "," glad_extensions)
 add_custom_command(
   OUTPUT "${glad_dir}/include/glad/gl.h"
   COMMAND "${TN_GLAD}" --quiet --reproducible --merge --api gl:core=3.3,gles2=3.0
-          --extensions ${glad_extensions} --out-path "${glad_dir}" c --mx --header-only
+          --extensions= --out-path "${glad_dir}" c --mx --header-only
   COMMENT "Generating glad"
   VERBATIM)
 
