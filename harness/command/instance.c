@@ -32,7 +32,7 @@ void instance_destroy(instance *loaded)
 
 const tn_port_info *instance_output(const instance *loaded, int index)
 {
-    return loaded->tiles ? &tn_tiles_get_info(loaded->tiles)->output
+    return loaded->tiles ? tn_tiles_get_info(loaded->tiles)->output
                          : tn_plan_output(loaded->plan, index);
 }
 

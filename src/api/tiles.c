@@ -17,6 +17,7 @@ static const int ALIGNMENTS[] = {1, 2, 4, 8, 16, 32, 64, 128, 256, 3, 6, 12, 24,
 
 struct tn_tiles {
     tn_tiles_info info;
+    tn_port_info output;
     tn_arena arena;
     tn_plan *plan;
     tn_shape whole;
@@ -140,18 +141,19 @@ static tn_status choose_tile(tn_tiles *tiles, const tn_model *model, const tn_co
 static tn_status describe(tn_tiles *tiles, tn_error *error)
 {
     tn_tiles_info *info = &tiles->info;
-    *info = (tn_tiles_info){tiles->plan, tiles->plan->outputs->info, 1};
+    tiles->output = tiles->plan->outputs->info;
+    *info = (tn_tiles_info){tiles->plan, &tiles->output, 1};
     for (int axis = 0; axis < tiles->whole.rank; axis++) {
         const tn_cover *cover = &tiles->covers[axis];
         if (!cover->count)
             continue;
-        int *size = &info->output.shape.dims[cover->output_axis];
+        int *size = &tiles->output.shape.dims[cover->output_axis];
         if (*size != tiles->plan->outputs->info.shape.dims[cover->output_axis])
             return tn_error_set(error, TN_ERROR_UNSUPPORTED, "the output merges the input's axes");
         *size = cover->output_size;
         info->count *= cover->count;
     }
-    if (!tn_shape_is_valid(&info->output.shape))
+    if (!tn_shape_is_valid(&tiles->output.shape))
         return tn_error_set(error, TN_ERROR_UNSUPPORTED, "the output has more than 2^31 elements");
     return TN_OK;
 }
@@ -271,7 +273,7 @@ static tn_status run_tile(const tn_tiles *tiles, int index, tn_network *network,
 tn_status tn_tiles_run(const tn_tiles *tiles, int index, tn_network *network,
                        const tn_tensor *input, void *output, size_t size, tn_error *error)
 {
-    const tn_port_info *port = &tiles->info.output;
+    const tn_port_info *port = &tiles->output;
     if (index < 0 || index >= tiles->info.count)
         return tn_error_set(error, TN_ERROR_USAGE, "there is no tile %d", index);
     if (!input || !input->data || !tn_type_size(input->type) ||

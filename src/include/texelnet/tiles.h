@@ -13,8 +13,8 @@ extern "C" {
 typedef struct tn_tiles tn_tiles;
 
 typedef struct tn_tiles_info {
-    const tn_plan *plan; /* of one tile, which serves for all */
-    tn_port_info output; /* of the whole */
+    const tn_plan *plan;        /* of one tile, which serves for all */
+    const tn_port_info *output; /* of the whole */
     int count;
 } tn_tiles_info;
 

@@ -26,7 +26,7 @@ typedef struct tn_tuning_progress {
 } tn_tuning_progress;
 
 typedef struct tn_tune_desc {
-    /* desc->inputs must give the data of every input. A tuning in it is where the search starts. */
+    /* Its inputs must give the data of every input. A tuning in it is where the search starts. */
     const tn_compile_desc *compile;
     double seconds; /* no trial starts after so long; 120 */
     void (*progress)(void *user, const tn_tuning_progress *progress);
