@@ -94,7 +94,7 @@ static tn_status load_tuning(const char *path, const tn_model *model, const tn_d
         status = tn_tuning_load(text, size, &tuning, error);
     free(text);
     if (status != TN_OK)
-        return status;
+        return error_about(path, status, error);
     const char *renderer = tn_tuning_get_info(tuning)->renderer;
     if (!tn_tuning_is_for(tuning, model))
         print_message("warning: %s is for another model, and is not applied", path);

@@ -49,10 +49,10 @@ static tn_status open_picture(source *self, const char *path, tn_error *error)
     image picture = {0};
     tn_status status = read_file(strcmp(path, "-") ? path : "/dev/stdin", &content, &size, error);
     if (status == TN_OK)
-        status = error_about(path, image_parse((bytes){content, size}, &picture, error), error);
+        status = image_parse((bytes){content, size}, &picture, error);
     free(content);
     if (status != TN_OK)
-        return status;
+        return error_about(path, status, error);
     self->image = (tn_image_desc){.width = picture.width, .height = picture.height};
     allocate_frame(self);
     for (size_t i = 0; i < self->size; i++) {

@@ -58,6 +58,7 @@ class Tuning(CommandTest):
 
     def test_a_wrong_file_is_refused(self):
         self.refused(3, "no tuning file", "inspect", "model.onnx", "--tuning", "x.npy")
+        self.refused(3, "missing.tuning: ", "inspect", "model.onnx", "--tuning", "missing.tuning")
         self.refused(2, "-o FILE", "tune", "model.onnx")
 
 
