@@ -52,6 +52,7 @@ enum {
     X(void, BindSampler, (GLuint, GLuint)) \
     X(void, BindTexture, (GLenum, GLuint)) \
     X(void, BindVertexArray, (GLuint)) \
+    X(void, BlendEquation, (GLenum)) \
     X(void, BlendEquationSeparate, (GLenum, GLenum)) \
     X(void, BlendFuncSeparate, (GLenum, GLenum, GLenum, GLenum)) \
     X(void, BufferData, (GLenum, GLsizeiptr, const void *, GLenum)) \
@@ -128,6 +129,7 @@ enum {
 /* X(result, name, parameters, suffix on desktop GL, suffix on ES). A loader may find these where
  * they do not work, so tn_features says when each may be called. */
 #define TN_GL_OPTIONAL_FUNCTIONS(X) \
+    X(void, BlendEquationi, (GLuint, GLenum), ARB, EXT) \
     X(void, BlendEquationSeparatei, (GLuint, GLenum, GLenum), ARB, EXT) \
     X(void, BlendFuncSeparatei, (GLuint, GLenum, GLenum, GLenum, GLenum), ARB, EXT) \
     X(void, ClampColor, (GLenum, GLenum), , ) \

@@ -77,7 +77,11 @@ static void restore_draw_buffers(tn_device *device)
     gl->Disable(GL_BLEND);
     gl->ColorMask(mask[0], mask[1], mask[2], mask[3]);
     gl->BlendFuncSeparate(blending[0], blending[1], blending[2], blending[3]);
-    gl->BlendEquationSeparate(blending[4], blending[5]);
+    /* The separate calls refuse an advanced equation, such as GL_MULTIPLY. */
+    if (blending[4] == blending[5])
+        gl->BlendEquation(blending[4]);
+    else
+        gl->BlendEquationSeparate(blending[4], blending[5]);
     if (!device->features.indexed_masks) {
         if (saved->blend)
             gl->Enable(GL_BLEND);
@@ -92,7 +96,10 @@ static void restore_draw_buffers(tn_device *device)
             gl->ColorMaski(i, mask[0], mask[1], mask[2], mask[3]);
         if (memcmp(blending, saved->blending, sizeof saved->blending) != 0) {
             gl->BlendFuncSeparatei(i, blending[0], blending[1], blending[2], blending[3]);
-            gl->BlendEquationSeparatei(i, blending[4], blending[5]);
+            if (blending[4] == blending[5])
+                gl->BlendEquationi(i, blending[4]);
+            else
+                gl->BlendEquationSeparatei(i, blending[4], blending[5]);
         }
     }
 }

@@ -322,12 +322,31 @@ static void a_program_deleted_while_in_use_is_no_error(void **state)
     close_subject(s);
 }
 
+static void an_advanced_blend_equation_is_put_back(void **state)
+{
+    (void)state;
+    const GLenum multiply = 0x9294, screen = 0x9295;
+    const subject s = open_subject(mixing_plan());
+    host_gl.BlendEquation(multiply);
+    if (host_gl.GetError() != GL_NO_ERROR) {
+        close_subject(s);
+        skip();
+    }
+    if (test_device()->features.indexed_blending)
+        test_device()->gl.BlendEquationi(1, screen);
+    take_snapshot(&before);
+    assert_mixes(s.network, 1);
+    assert_unchanged();
+    close_subject(s);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(results_and_state_are_unchanged),
         cmocka_unit_test(a_host_may_opt_out_of_the_saving),
         cmocka_unit_test(a_program_deleted_while_in_use_is_no_error),
+        cmocka_unit_test(an_advanced_blend_equation_is_put_back),
     };
     host_gl_load(test_device());
     return cmocka_run_group_tests(tests, NULL, NULL);
