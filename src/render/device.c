@@ -95,7 +95,8 @@ static void probe_features(tn_device *device)
         .reset_status = gl->GetGraphicsResetStatus &&
                         has_extension(gl, desktop ? "GL_ARB_robustness" : "GL_EXT_robustness"),
         .indexed_masks = gl->ColorMaski && gl->Enablei && gl->IsEnabledi && (desktop || es_indexed),
-        .indexed_blending = gl->BlendFuncSeparatei && gl->BlendEquationSeparatei &&
+        .indexed_blending = gl->BlendFuncSeparatei && gl->BlendEquationi &&
+                            gl->BlendEquationSeparatei &&
                             (es_indexed || has_extension(gl, "GL_ARB_draw_buffers_blend")),
         .pause_feedback = gl->PauseTransformFeedback && gl->ResumeTransformFeedback &&
                           (!desktop || has_extension(gl, "GL_ARB_transform_feedback2")),
@@ -167,6 +168,7 @@ tn_status tn_device_create(const tn_device_desc *desc, tn_device **device, tn_er
     if (!created)
         return tn_out_of_memory(error);
     created->desc = *desc;
+    created->clock_ms = tn_clock_ms;
     tn_status status = load_functions(created, error);
     if (status != TN_OK) {
         free(created);

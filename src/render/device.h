@@ -11,7 +11,7 @@ typedef struct tn_features {
     bool timer_queries;    /* QueryCounter, GetQueryObjectui64v */
     bool reset_status;     /* GetGraphicsResetStatus */
     bool indexed_masks;    /* ColorMaski, Enablei, IsEnabledi */
-    bool indexed_blending; /* BlendFuncSeparatei, BlendEquationSeparatei */
+    bool indexed_blending; /* BlendFuncSeparatei, BlendEquationi, BlendEquationSeparatei */
     bool pause_feedback;   /* PauseTransformFeedback, ResumeTransformFeedback */
     bool disjoint_flag, sample_mask, parallel_compile, external_images;
     int binary_formats; /* if any: GetProgramBinary, ProgramBinary, ProgramParameteri */
@@ -28,7 +28,8 @@ struct tn_device {
     tn_device_info info;
     tn_features features;
     tn_gl gl;
-    int version; /* 3.2 is 32 */
+    double (*clock_ms)(void); /* what timers are held against; tests put in their own */
+    int version;              /* 3.2 is 32 */
     bool lost;
     unsigned memory_failures; /* any network's draws may have been the ones that failed */
     tn_saved_state host;

@@ -6,8 +6,20 @@ static bool saw_every_failure(const tn_network *network)
     return network->memory_failures == network->device->memory_failures;
 }
 
+/* The upload or draw that failed may have been an input's, which then still holds an older value.
+ */
+static void forget_inputs(tn_network *network)
+{
+    for (int i = 0; i < network->plan->info.input_count; i++) {
+        const tn_port *input = &network->plan->inputs[i];
+        network->written[i] &= input->info.fixed || input->tensor.texture < 0;
+    }
+}
+
 static void forget_results(tn_network *network)
 {
+    if (!saw_every_failure(network))
+        forget_inputs(network);
     network->memory_failures = network->device->memory_failures;
     network->next_pass = 0;
     network->has_outputs = false;
@@ -108,7 +120,7 @@ static tn_status issue_passes(tn_network *network, int first, int end, tn_error 
     tn_run_timer_resume(network);
     for (int i = first; i < end && status == TN_OK; i++) {
         const tn_pass *pass = &plan->passes[i];
-        tn_run_timer_begin_pass(network, i);
+        tn_run_timer_begin_pass(network, i, i == first);
         for (int k = 0; k < pass->info.draw_count && status == TN_OK; k++)
             status = issue_draw(network, &plan->draws[pass->first_draw + k], error);
         tn_run_timer_end_pass(network, i);

@@ -40,29 +40,31 @@ static void stamp_time(const tn_gl *gl, GLuint query)
     gl->Flush();
 }
 
-void tn_stopwatch_start(tn_device *device, tn_timer method, tn_stopwatch *watch)
+void tn_stopwatch_start(tn_device *device, tn_timer method, const tn_stopwatch *previous,
+                        tn_stopwatch *watch)
 {
     const tn_gl *gl = &device->gl;
+    watch->start = previous ? previous->queries[TN_QUERY_END] : watch->queries[TN_QUERY_START];
     if (method == TN_TIMER_ELAPSED_QUERY)
         gl->BeginQuery(TN_GL_TIME_ELAPSED, watch->queries[TN_QUERY_ELAPSED]);
-    else if (method == TN_TIMER_TIMESTAMP_QUERY)
-        stamp_time(gl, watch->queries[TN_QUERY_START]);
-    else
+    else if (method == TN_TIMER_WALL_CLOCK)
         gl->Finish();
-    watch->started_ms = tn_clock_ms();
+    else if (!previous)
+        stamp_time(gl, watch->start);
+    watch->started_ms = device->clock_ms();
 }
 
 void tn_stopwatch_stop(tn_device *device, tn_timer method, tn_stopwatch *watch)
 {
     const tn_gl *gl = &device->gl;
-    watch->submit_ms = tn_clock_ms() - watch->started_ms;
+    watch->submit_ms = device->clock_ms() - watch->started_ms;
     if (method == TN_TIMER_ELAPSED_QUERY)
         gl->EndQuery(TN_GL_TIME_ELAPSED);
     else if (method == TN_TIMER_TIMESTAMP_QUERY)
         stamp_time(gl, watch->queries[TN_QUERY_END]);
     else
         gl->Finish();
-    watch->wall_ms = tn_clock_ms() - watch->started_ms;
+    watch->wall_ms = device->clock_ms() - watch->started_ms;
 }
 
 static GLuint last_query(tn_timer method, const tn_stopwatch *watch)
@@ -82,7 +84,7 @@ double tn_stopwatch_ms(tn_device *device, tn_timer method, int bits, const tn_st
     GLuint64 start = 0, end = 0;
     device->gl.GetQueryObjectui64v(last_query(method, watch), GL_QUERY_RESULT, &end);
     if (method == TN_TIMER_TIMESTAMP_QUERY)
-        device->gl.GetQueryObjectui64v(watch->queries[TN_QUERY_START], GL_QUERY_RESULT, &start);
+        device->gl.GetQueryObjectui64v(watch->start, GL_QUERY_RESULT, &start);
     /* A narrow counter wraps. More than half its range is a clock that ran backwards. */
     const uint64_t mask = bits < 64 ? ((uint64_t)1 << bits) - 1 : UINT64_MAX;
     const uint64_t nanoseconds = (end - start) & mask;
@@ -144,11 +146,12 @@ void tn_run_timer_resume(tn_network *network)
         run->timing.discarded = "the host's own elapsed-time query was active";
 }
 
-void tn_run_timer_begin_pass(tn_network *network, int pass)
+void tn_run_timer_begin_pass(tn_network *network, int pass, bool first_of_batch)
 {
     tn_timed_run *run = network->timer.current;
     if (run && !run->timing.discarded)
-        tn_stopwatch_start(network->device, run->timing.method, &run->watches[pass]);
+        tn_stopwatch_start(network->device, run->timing.method,
+                           first_of_batch ? NULL : &run->watches[pass - 1], &run->watches[pass]);
 }
 
 void tn_run_timer_end_pass(tn_network *network, int pass)

@@ -14,6 +14,7 @@ enum {
 
 typedef struct tn_stopwatch {
     GLuint queries[TN_QUERY_COUNT];
+    GLuint start; /* the timestamp that it counts from, which may be another watch's */
     double started_ms, submit_ms, wall_ms;
 } tn_stopwatch;
 
@@ -24,7 +25,9 @@ bool tn_host_is_timing(tn_device *device); /* its query would block TN_TIMER_ELA
 /* Gives a number that grows whenever the GPU's clock is disturbed. */
 unsigned tn_count_disjoint_events(tn_device *device);
 
-void tn_stopwatch_start(tn_device *device, tn_timer method, tn_stopwatch *watch);
+/* `previous` is NULL, or a watch that has just stopped. Timestamps then go on from its last. */
+void tn_stopwatch_start(tn_device *device, tn_timer method, const tn_stopwatch *previous,
+                        tn_stopwatch *watch);
 void tn_stopwatch_stop(tn_device *device, tn_timer method, tn_stopwatch *watch);
 double tn_stopwatch_ms(tn_device *device, tn_timer method, int bits, const tn_stopwatch *watch);
 
@@ -46,7 +49,7 @@ typedef struct tn_run_timer {
 /* These do nothing for a run that is not timed. Resume before each batch of passes. */
 void tn_run_timer_start(tn_network *network, uint64_t run);
 void tn_run_timer_resume(tn_network *network);
-void tn_run_timer_begin_pass(tn_network *network, int pass);
+void tn_run_timer_begin_pass(tn_network *network, int pass, bool first_of_batch);
 void tn_run_timer_end_pass(tn_network *network, int pass);
 void tn_run_timer_stop(tn_network *network);
 

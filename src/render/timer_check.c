@@ -5,8 +5,9 @@
  * tried again with more work, until that wait no longer matters.
  *
  * Elapsed queries are held to more: several rounds in a row, and no second chance after a bad one.
- * llvmpipe's span only the last tile of each thread, which looks right whenever a thread is held
- * up, and to reject them wrongly costs only the flushes of timestamps. */
+ * llvmpipe's span only the last tile of each thread, which looks right unless the work outlasts a
+ * turn of all its threads on the CPU. To reject them wrongly costs only the flushes of timestamps.
+ */
 #include "render/timer.h"
 #include "render_shaders.h"
 
@@ -16,11 +17,11 @@
 enum {
     TRIALS = 3,
     STRICT_ROUNDS = 3,
-    STRICT_STEPS = 64, /* so that a CPU is tried on both light and heavy tiles */
+    STRICT_STEPS = 512, /* milliseconds for a GPU, and many turns for a CPU's threads */
     MAX_STEPS = 1 << 24,
 };
 
-static const double SHORTEST_WORKLOAD_MS = 3, LONGEST_WORKLOAD_MS = 300;
+static const double SHORTEST_WORKLOAD_MS = 3, LONGEST_WORKLOAD_MS = 300, LONGEST_STRICT_MS = 2000;
 static const double TOLERANCE = 0.25;
 static const double HOPELESS_SHARE = 0.5;
 
@@ -53,12 +54,12 @@ static readings run_round(workload *work, tn_timer method, int bits)
     gl->Finish();
     for (int trial = 0; trial < TRIALS; trial++) {
         const unsigned events = queries ? tn_count_disjoint_events(device) : 0;
-        const double start = tn_clock_ms();
-        tn_stopwatch_start(device, method, &work->watch);
+        const double start = device->clock_ms();
+        tn_stopwatch_start(device, method, NULL, &work->watch);
         gl->DrawArrays(GL_TRIANGLES, 0, 3);
         tn_stopwatch_stop(device, method, &work->watch);
         gl->Finish();
-        best.wall_ms = fmin(best.wall_ms, tn_clock_ms() - start);
+        best.wall_ms = fmin(best.wall_ms, device->clock_ms() - start);
         const double ms = tn_stopwatch_ms(device, method, bits, &work->watch);
         if (queries && tn_count_disjoint_events(device) != events)
             best.disturbed = true;
@@ -110,7 +111,8 @@ static bool method_agrees(workload work, tn_timer method, readings *round)
         const bool last = round->wall_ms > LONGEST_WORKLOAD_MS;
         if (fabs(share - 1) <= TOLERANCE) {
             agreeing++;
-            if (!strict || last || (agreeing >= STRICT_ROUNDS && work.steps.i[0] >= STRICT_STEPS))
+            if (!strict || round->wall_ms > LONGEST_STRICT_MS ||
+                (agreeing >= STRICT_ROUNDS && work.steps.i[0] >= STRICT_STEPS))
                 return true;
         } else if (last || !(share < 1) || (strict && (agreeing || share < HOPELESS_SHARE))) {
             return false;

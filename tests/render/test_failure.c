@@ -100,6 +100,21 @@ static void a_failed_run_leaves_no_stale_output(void **state)
     tn_device_destroy(device);
 }
 
+static void an_input_that_may_be_stale_is_not_run(void **state)
+{
+    (void)state;
+    tn_device *device = make_faulty_device();
+    subject s = {mixing_plan(), NULL};
+    s.network = make_network(device, s.plan);
+    assert_ok(write_mixing_input(s.network, 1, &last_error));
+    injected_error = GL_OUT_OF_MEMORY; /* as when the driver comes to the upload later */
+    assert_status(tn_network_run(s.network, &last_error), TN_ERROR_DEVICE, "out of memory");
+    assert_status(tn_network_run(s.network, &last_error), TN_ERROR_USAGE, "not been written");
+    assert_mixes(s.network, 2);
+    close_subject(s);
+    tn_device_destroy(device);
+}
+
 static void assert_loss_is_final(GLenum *signal, GLenum value, const tn_plan *plan)
 {
     tn_device *device = make_faulty_device();
@@ -193,6 +208,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_failed_allocation_is_an_error),
+        cmocka_unit_test(an_input_that_may_be_stale_is_not_run),
         cmocka_unit_test(a_failed_run_leaves_no_stale_output),
         cmocka_unit_test(after_a_lost_context_the_plan_loads_into_a_new_one),
         cmocka_unit_test(a_broken_shader_is_logged_with_line_numbers),

@@ -10,7 +10,8 @@ enum {
     PASSES = 3, /* of mixing_plan */
 };
 
-/* Queries answered from the wall clock, and the ways in which a driver can spoil them. */
+/* A clock that only draws advance, so that no test depends on the machine's load; queries answered
+ * from it; and the ways in which a driver can spoil them. */
 static struct {
     tn_gl real;
     GLint elapsed_bits, timestamp_bits;
@@ -19,27 +20,47 @@ static struct {
     GLuint active;
     GLuint64 results[MOST_QUERIES];
     GLuint64 fixed_step, counter; /* with a step, the timestamps go up by just that */
-    double origin_ms, begun_ns;
+    double now_ms, begun_ms;
+    double step_ms; /* of the self-check's workload */
+    double longest_elapsed_ms;
+    GLint last_uniform;
     int waits;
 } fake;
 
-static double finished_ns(void)
+static double fake_clock_ms(void)
 {
-    fake.real.Finish();
-    return (tn_clock_ms() - fake.origin_ms) * 1e6;
+    return fake.now_ms;
+}
+
+static void fake_uniform(GLint location, GLsizei count, const GLint *value)
+{
+    fake.last_uniform = *value;
+    fake.real.Uniform1iv(location, count, value);
+}
+
+/* The self-check's workload, known by its size, only takes time. */
+static void fake_draw(GLenum mode, GLint first, GLsizei count)
+{
+    GLint viewport[4];
+    fake.real.GetIntegerv(GL_VIEWPORT, viewport);
+    const bool is_workload = viewport[3] > 256;
+    fake.now_ms += is_workload ? fake.last_uniform * fake.step_ms : 1;
+    if (!is_workload)
+        fake.real.DrawArrays(mode, first, count);
 }
 
 static void fake_begin_query(GLenum target, GLuint query)
 {
     assert_true(target == TN_GL_TIME_ELAPSED && !fake.active && query < MOST_QUERIES);
     fake.active = query;
-    fake.begun_ns = finished_ns();
+    fake.begun_ms = fake.now_ms;
 }
 
 static void fake_end_query(GLenum target)
 {
     assert_true(target == TN_GL_TIME_ELAPSED && fake.active);
-    fake.results[fake.active] = (GLuint64)((finished_ns() - fake.begun_ns) * fake.elapsed_factor);
+    const double ms = fmin(fake.now_ms - fake.begun_ms, fake.longest_elapsed_ms);
+    fake.results[fake.active] = (GLuint64)(ms * 1e6 * fake.elapsed_factor);
     fake.active = 0;
 }
 
@@ -48,7 +69,7 @@ static void fake_query_counter(GLuint query, GLenum target)
     assert_true(target == TN_GL_TIMESTAMP && query < MOST_QUERIES);
     fake.counter += fake.fixed_step;
     fake.results[query] = fake.fixed_step ? fake.counter % ((GLuint64)1 << fake.timestamp_bits)
-                                          : (GLuint64)(finished_ns() * fake.timestamp_factor);
+                                          : (GLuint64)(fake.now_ms * 1e6 * fake.timestamp_factor);
 }
 
 static void fake_get_query(GLenum target, GLenum name, GLint *value)
@@ -100,7 +121,11 @@ static int install_honest_timers(void **state)
     fake.real = *gl;
     fake.elapsed_bits = fake.timestamp_bits = 64;
     fake.elapsed_factor = fake.timestamp_factor = 1;
-    fake.origin_ms = tn_clock_ms();
+    fake.step_ms = 1;
+    fake.longest_elapsed_ms = INFINITY;
+    device->clock_ms = fake_clock_ms;
+    gl->Uniform1iv = fake_uniform;
+    gl->DrawArrays = fake_draw;
     gl->BeginQuery = fake_begin_query;
     gl->EndQuery = fake_end_query;
     gl->QueryCounter = fake_query_counter;
@@ -150,6 +175,15 @@ static void the_first_method_that_agrees_is_taken(void **state)
     assert_chooses(TN_TIMER_ELAPSED_QUERY, TN_TIMER_ELAPSED_QUERY, "for work that took", NULL);
     fake.timestamp_factor = 1000;
     assert_chooses(TN_TIMER_AUTO, TN_TIMER_WALL_CLOCK, "for work that", "for work that");
+}
+
+/* As llvmpipe's, when its threads wait for their turns on a busy machine. */
+static void queries_that_are_right_only_for_short_work_are_rejected(void **state)
+{
+    (void)state;
+    fake.step_ms = 3;
+    fake.longest_elapsed_ms = 800;
+    assert_chooses(TN_TIMER_AUTO, TN_TIMER_TIMESTAMP_QUERY, "for work that took", NULL);
 }
 
 static void timers_that_cannot_count_are_rejected(void **state)
@@ -230,6 +264,20 @@ static void a_narrow_counter_may_wrap(void **state)
         assert_true(fabs(timing->pass_ms[i] - 300) < 1e-9);
 }
 
+static void no_time_falls_between_passes_and_none_between_frames_counts(void **state)
+{
+    (void)state;
+    start_timing(TN_TIMER_TIMESTAMP_QUERY);
+    fake.timestamp_bits = 40;
+    fake.fixed_step = 1000000;
+    assert_ok(tn_network_run_passes(timed.network, 0, 1, &last_error));
+    const GLuint64 frame_start = fake.counter += 16 * fake.fixed_step;
+    assert_ok(tn_network_run_passes(timed.network, 1, 2, &last_error));
+    const double span_ms = (double)(fake.counter - frame_start - fake.fixed_step) * 1e-6;
+    const tn_timing *timing = take();
+    assert_true(fabs(timing->pass_ms[1] + timing->pass_ms[2] - span_ms) < 1e-9);
+}
+
 static void the_hosts_query_is_left_alone(void **state)
 {
     (void)state;
@@ -271,9 +319,11 @@ static void the_real_driver_times_every_pass(void **state)
     (void)state;
     device->gl = fake.real;
     device->features = test_device()->features;
-    assert_ok(tn_network_set_timing(timed.network, true, &last_error));
-    if (strstr(device->info.renderer, "llvmpipe") == device->info.renderer)
-        assert_int_equal(run_and_take()->method, TN_TIMER_TIMESTAMP_QUERY);
+    device->clock_ms = tn_clock_ms;
+    /* Which method the self-check takes depends on the machine's load. */
+    start_timing(TN_TIMER_AUTO);
+    assert_measured(run_and_take(), true);
+    start_timing(TN_TIMER_TIMESTAMP_QUERY);
     assert_measured(run_and_take(), true);
     start_timing(TN_TIMER_WALL_CLOCK);
     assert_measured(run_and_take(), true);
@@ -285,10 +335,12 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TIMER_TEST(the_first_method_that_agrees_is_taken),
+        TIMER_TEST(queries_that_are_right_only_for_short_work_are_rejected),
         TIMER_TEST(timers_that_cannot_count_are_rejected),
         TIMER_TEST(a_disjoint_run_is_discarded_whole),
         TIMER_TEST(a_zero_reading_is_unmeasured),
         TIMER_TEST(a_narrow_counter_may_wrap),
+        TIMER_TEST(no_time_falls_between_passes_and_none_between_frames_counts),
         TIMER_TEST(the_hosts_query_is_left_alone),
         TIMER_TEST(timings_come_in_order_without_a_wait),
         TIMER_TEST(the_real_driver_times_every_pass),

@@ -7,9 +7,10 @@
  * exception is a pending GL error, which is cleared and logged. Call outside occlusion queries and
  * conditional rendering.
  *
- * Failure: after TN_ERROR_DEVICE a network gives no output until it has run again. After a lost
- * context every call fails: destroy the networks and the device, and make new ones from the plans.
- */
+ * Failure: after TN_ERROR_DEVICE a network gives no output until it has run again. If the driver
+ * ran out of memory, that holds for all the device's networks, and their inputs must be set again.
+ * After a lost context every call fails: destroy the networks and the device, and make new ones
+ * from the plans. */
 #ifndef TEXELNET_RENDERER_H
 #define TEXELNET_RENDERER_H
 
