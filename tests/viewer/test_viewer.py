@@ -145,6 +145,7 @@ class Viewer(unittest.TestCase):
             ([self.model], self.env, 2, "give a model and a file"),
             ([self.model, "-", "--raw", "16"], self.env, 2, "--raw cannot be '16'"),
             ([self.model, self.model], self.env, 3, "inverter.onnx"),
+            ([self.model, "missing.png"], self.env, 3, "missing.png: "),
             ([self.model, "-", "--raw", "16x12"], self.env, 3, "a frame has 768"),
             ([self.model, picture], dict(self.env, DISPLAY=""), 5, "cannot open a window"),
         ]:
