@@ -3,6 +3,7 @@
 #include "emit/probe.h"
 #include "emit/quote.h"
 #include "emit/unpack.h"
+#include "kernels.h"
 #include "players.h"
 
 #include <string.h>
@@ -132,6 +133,10 @@ static void emit_module(tn_emitter *emitter, const tn_plan *plan, const tn_sizin
     }
     tn_text_add(file, "];\n");
     add_shader(file, "VERTEX_SHADER", tn_vertex_shader);
+    add_shader(file, "FETCH", tn_file_fetch_direct_glsl);
+    /* A page cannot know its device in advance, unless a tuning says that it does. */
+    add_shader(file, "LLVMPIPE_FETCH",
+               emitter->compile.tuning ? tn_file_fetch_direct_glsl : tn_file_fetch_sampled_glsl);
     add_shader(file, "PICTURE_SHADER", tn_unpack(emitter->job, tn_packed_picture_glsl));
     add_shader(file, "WORKLOAD_SHADER", tn_unpack(emitter->job, tn_packed_workload_glsl));
     for (int i = 0; i < TN_COUNT_OF(MODULES); i++)

@@ -107,8 +107,9 @@ class Refusals(EmitTest):
         self.write("t", f"texelnet-tuning 1\nmodel {fnv:08x}\nrenderer any\nlayer * fetch=sampled\n".encode())
         self.check(2, "tuning is for one size", DEMO, "webgl", "--tuning", "t")
         for flags in [[], ["--tuning", "t"]]:
-            module = self.emit(DEMO, "webgl", "--shape", "1x1x8x8", *flags) / "model.js"
-            self.assertEqual("textureLod" in module.read_text(), bool(flags))
+            folder = self.emit(DEMO, "glsl", "--shape", "1x1x8x8", *flags, to=f"out{len(flags)}")
+            shaders = folder.glob("*.frag")
+            self.assertEqual(any("textureLod" in path.read_text() for path in shaders), bool(flags))
 
     def test_models_that_cannot_take_any_size(self):
         def limits(end):

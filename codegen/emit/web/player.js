@@ -1,7 +1,7 @@
 import { Device, checkContext, waitUntil } from './device.js';
 import { fromFloats, product, toFloats } from './elements.js';
 import { Pictures, pictureSize, setUniform } from './pictures.js';
-import { PLAN, SHADERS } from './plan.js';
+import { FETCH, LLVMPIPE_FETCH, PLAN, SHADERS } from './plan.js';
 import { resizePlan } from './sizing.js';
 import { chooseTimer, timeJobs, whyUnusable } from './timing.js';
 
@@ -291,6 +291,16 @@ function checkDevice(gl) {
   checkTextureSize(gl, needs.texture_size);
 }
 
+/**
+ * Both ways to fetch a texel give the same, so this is one choice that can wait for the device.
+ * @param {WebGL2RenderingContext} gl
+ */
+function shadersFor(gl) {
+  const name = gl.getExtension('WEBGL_debug_renderer_info')?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER;
+  const fetcher = /llvmpipe/.test(gl.getParameter(name)) ? LLVMPIPE_FETCH : FETCH;
+  return SHADERS.map(source => source.replace(FETCH, fetcher));
+}
+
 /** @param {ArrayBuffer | ArrayBufferView | URL | string} weights */
 async function readWeights(weights) {
   if (typeof weights === 'string' || weights instanceof URL) {
@@ -325,7 +335,7 @@ export async function load(gl, weights = new URL('./model.bin', import.meta.url)
   const device = new Device(gl), parallel = gl.getExtension('KHR_parallel_shader_compile');
   try {
     // The driver links while the weights arrive.
-    const programs = SHADERS.map(source => device.startLinking(source));
+    const programs = shadersFor(gl).map(source => device.startLinking(source));
     gl.flush();
     const bytes = await readWeights(weights);
     await waitUntil(gl, () => !parallel || programs.every(p => gl.getProgramParameter(p, COMPLETION_STATUS)));
