@@ -19,7 +19,10 @@ static void add_module(tn_text *file, const char *line, bool is_last)
 {
     for (bool in_comment = false; *line;) {
         const size_t length = strcspn(line, "\n") + 1;
-        in_comment |= starts_with(line + strspn(line, " "), "/**");
+        const char *start = line + strspn(line, " "),
+                   *end = starts_with(start, "/**") ? strstr(start, "*/") : NULL;
+        /* A cast, which has code after it on its line, stays. */
+        in_comment |= end && end + strlen("*/\n") >= line + length;
         const size_t skipped = !is_last && starts_with(line, "export ") ? strlen("export ") : 0;
         if (!in_comment && !starts_with(line, "import "))
             tn_text_add_bytes(file, line + skipped, length - skipped);

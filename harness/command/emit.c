@@ -131,6 +131,8 @@ static tn_status execute(const text_list *models, tn_error *error)
         return FAIL(error, TN_ERROR_USAGE, "emit needs --target %s", OUTPUT_OPTIONS[0].value);
     if (!options.folder)
         return FAIL(error, TN_ERROR_USAGE, "emit needs -o DIR");
+    options.inputs.pictures_come_later =
+        options.target == TN_EMIT_WEBGL || options.target == TN_EMIT_MPV;
     workload work;
     gpu opened = {0};
     tn_status status = workload_open(&work, models->items[0], &options.inputs, error);

@@ -192,7 +192,7 @@ tn_status workload_open(workload *work, const char *path, const input_options *o
     if (status == TN_OK)
         status = read_files(work, &options->files, error);
     const picture_format *format = &work->format;
-    if (status == TN_OK && !work->source.picture.samples &&
+    if (status == TN_OK && !work->source.picture.samples && !options->pictures_come_later &&
         (format->mean.count || format->scale.count || format->bgr))
         print_message("warning: no input is a picture, so --mean, --scale and --bgr change none");
     return status;

@@ -10,6 +10,7 @@
 typedef struct input_options {
     text_list files, shapes;
     picture_format picture;
+    bool pictures_come_later; /* to what is emitted, so `picture` matters without any here */
     int seed;
     number_list range;
 } input_options;

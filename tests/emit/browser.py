@@ -16,9 +16,11 @@ CHROMIUM = ["chromium", "--headless", "--no-sandbox", "--disable-dev-shm-usage",
             "--use-angle=gl-egl", "--ignore-gpu-blocklist",
             "--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
 
-STARTER = """<script type="module">
-import('/%s').then(probe => probe.default()).catch(error => ({ failure: `${error}\\n${error.stack}` }))
-  .then(seen => fetch('/', { method: 'POST', body: JSON.stringify(seen) }));
+STARTER = """<script>
+const answer = seen => fetch('/', { method: 'POST', body: JSON.stringify(seen) });
+onerror = failure => answer({ failure });
+onload = () => import('/%s').then(probe => probe.default())
+  .then(answer, error => answer({ failure: `${error}\\n${error.stack}` }));
 </script>"""
 
 

@@ -131,6 +131,7 @@ class EmitTest(CommandTest):
     def emit(self, model, target, *flags, to="out"):
         """No driver answers meanwhile. Gives the folder."""
         self.texelnet("emit", model, "--target", target, "-o", to, *flags, env=WITHOUT_GL)
+        self.assertNotIn("warning", self.messages)
         return self.folder / to
 
     def tuning(self, model, settings):

@@ -27,7 +27,8 @@ async function sizes(name, channels, list) {
 }
 
 async function types() {
-  const net = await open('types', context(), new Uint8Array([0, ...new Uint8Array(await bytes('/types/model.bin'))]).subarray(1));
+  const unaligned = Uint8Array.of(0, ...new Uint8Array(await bytes('/types/model.bin'))).subarray(1);
+  const net = await open('types', context(), unaligned);
   const half = Uint16Array.of(0x3c00, 0xc100, 0x0001), counts = BigInt64Array.of(-3n, 0n, 70000n);
   const outputs = await net.run([half, counts]);
   return {
@@ -68,7 +69,8 @@ async function pictures() {
   const { width, height } = image;
   seen.image = [...(await net.run([image]))[0]];
   const own = texture(gl, width, height, gl.RGBA, gl.UNSIGNED_BYTE, image);
-  seen.flipped = [...(await net.run([{ picture: own, bottomUp: true, bgr: false, mean: [0], scale: [1] }]))[0]];
+  const flipped = { picture: own, bottomUp: true, bgr: false, mean: [0], scale: [1] };
+  seen.flipped = [...(await net.run([flipped]))[0]];
   const target = texture(gl, width - 2, height - 2, gl.RGBA32F, gl.FLOAT, null);
   net.execute([own]);
   net.draw(0, { texture: target });
@@ -82,9 +84,11 @@ async function pictures() {
 }
 
 function disturb(gl) {
-  for (const name of ['BLEND', 'CULL_FACE', 'DEPTH_TEST', 'SCISSOR_TEST', 'STENCIL_TEST', 'RASTERIZER_DISCARD']) gl.enable(gl[name]);
-  for (const name of ['PACK_ROW_LENGTH', 'PACK_SKIP_ROWS', 'PACK_SKIP_PIXELS', 'UNPACK_ROW_LENGTH', 'UNPACK_IMAGE_HEIGHT',
-    'UNPACK_SKIP_ROWS', 'UNPACK_SKIP_PIXELS', 'UNPACK_SKIP_IMAGES', 'UNPACK_FLIP_Y_WEBGL', 'UNPACK_PREMULTIPLY_ALPHA_WEBGL']) gl.pixelStorei(gl[name], 3);
+  for (const name of ['BLEND', 'CULL_FACE', 'DEPTH_TEST', 'SCISSOR_TEST', 'STENCIL_TEST',
+    'RASTERIZER_DISCARD']) gl.enable(gl[name]);
+  for (const name of ['PACK_ROW_LENGTH', 'PACK_SKIP_ROWS', 'PACK_SKIP_PIXELS', 'UNPACK_ROW_LENGTH',
+    'UNPACK_IMAGE_HEIGHT', 'UNPACK_SKIP_ROWS', 'UNPACK_SKIP_PIXELS', 'UNPACK_SKIP_IMAGES',
+    'UNPACK_FLIP_Y_WEBGL', 'UNPACK_PREMULTIPLY_ALPHA_WEBGL']) gl.pixelStorei(gl[name], 3);
   gl.pixelStorei(gl.PACK_ALIGNMENT, 8);
   gl.pixelStorei(gl.UNPACK_ALIGNMENT, 8);
   gl.cullFace(gl.FRONT_AND_BACK);
@@ -95,8 +99,10 @@ function disturb(gl) {
   gl.blendEquationSeparate(gl.MIN, gl.FUNC_SUBTRACT);
   gl.bindVertexArray(gl.createVertexArray());
   gl.enableVertexAttribArray(0);
-  for (const target of [gl.PIXEL_PACK_BUFFER, gl.PIXEL_UNPACK_BUFFER]) gl.bindBuffer(target, gl.createBuffer());
-  for (const target of [gl.DRAW_FRAMEBUFFER, gl.READ_FRAMEBUFFER]) gl.bindFramebuffer(target, gl.createFramebuffer());
+  gl.bindBuffer(gl.PIXEL_PACK_BUFFER, gl.createBuffer());
+  gl.bindBuffer(gl.PIXEL_UNPACK_BUFFER, gl.createBuffer());
+  gl.bindFramebuffer(gl.DRAW_FRAMEBUFFER, gl.createFramebuffer());
+  gl.bindFramebuffer(gl.READ_FRAMEBUFFER, gl.createFramebuffer());
   for (let unit = 0; unit < 8; unit++) {
     gl.activeTexture(gl.TEXTURE0 + unit);
     gl.bindSampler(unit, gl.createSampler());
@@ -107,11 +113,14 @@ function disturb(gl) {
 /** Everything that getParameter knows, whatever the player happens to touch. */
 function snapshot(gl) {
   const state = new Map(), active = gl.getParameter(gl.ACTIVE_TEXTURE);
-  const note = (key, value) => state.set(key, ArrayBuffer.isView(value) || Array.isArray(value) ? `${value}` : value);
+  const note = (key, value) =>
+    state.set(key, ArrayBuffer.isView(value) || Array.isArray(value) ? `${value}` : value);
   for (const name in gl) if (/^[A-Z]/.test(name)) note(name, gl.getParameter(gl[name]));
   for (let unit = 0; unit < 16; unit++) {
     gl.activeTexture(gl.TEXTURE0 + unit);
-    for (const name of ['SAMPLER_BINDING', 'TEXTURE_BINDING_2D', 'TEXTURE_BINDING_2D_ARRAY']) note(`${name} ${unit}`, gl.getParameter(gl[name]));
+    for (const name of ['SAMPLER_BINDING', 'TEXTURE_BINDING_2D', 'TEXTURE_BINDING_2D_ARRAY']) {
+      note(`${name} ${unit}`, gl.getParameter(gl[name]));
+    }
   }
   gl.activeTexture(active);
   for (const name of ['BINDING', 'START', 'SIZE']) note(`block ${name}`, gl.getIndexedParameter(gl[`UNIFORM_BUFFER_${name}`], 0));
@@ -123,7 +132,8 @@ async function guest() {
   const gl = context(), image = await createImageBitmap(await (await fetch('/picture.png')).blob());
   disturb(gl);
   const before = snapshot(gl), net = await open('blended', gl), x = await floats(3 * 6 * 5);
-  const [first, other, again] = await Promise.all([x, x.map(value => -value), x].map(input => net.run([input])));
+  const [first, other, again] =
+    await Promise.all([x, x.map(value => -value), x].map(input => net.run([input])));
   const timing = await net.time(), afterTiming = await net.read();
   net.execute([image]);
   net.draw(0, { channel: 0 });

@@ -109,6 +109,15 @@ class C(EmitTest):
         done = self.example("x", "y", MESA_EXTENSION_OVERRIDE="-GL_EXT_float_blend")
         self.assertRegex(done.stderr, "lacks GL_EXT_float_blend")
 
+    def test_desktop_gl(self):
+        net = upscaler(3, 4)
+        example = self.emit(self.save(net), "c") / "example.c"
+        example.write_text(example.read_text().replace("EGL_OPENGL_ES3_BIT", "EGL_OPENGL_BIT")
+                           .replace("    open_context();", "eglBindAPI(EGL_OPENGL_API); open_context();"))
+        subprocess.run([*CC, "model.c", "example.c", "-lEGL", "-lm"], cwd=example.parent, check=True)
+        x = random_array(1, 1, 3, 4)
+        self.assert_close(self.result(x), net(x))
+
     def test_two_models_link_into_one_cpp_program(self):
         self.emit(DEMO, "c", "--name", "first", to="first")
         self.emit(self.save(upscaler(3, 4)), "c", "--name", "second", to="second")

@@ -69,10 +69,16 @@ class Mpv(EmitTest):
 
         self.check_picture(reference, random_picture(15, 22, 3), "--opengl-es=yes")
 
+    def test_transposed_convolutions(self):
+        net = Net(1, 1, "height", "width")
+        net.sigmoid(net.double(net.relu(net.double("x", 1, 2)), 2, 1))
+        self.emit(self.save(net), "mpv")
+        self.check_picture(net, random_picture(11, 14))
+
     def test_a_sum_over_more_textures_than_mpv_binds(self):
         net = Net(1, 1, "height", "width")
         wide = net.relu(net.conv(net.sigmoid("x"), 1, 70, size=1))
-        net.sigmoid(net.double(net.add("Add", [net.conv(wide, 70, 1, size=1), "x"], np.add), 1, 1))
+        net.sigmoid(net.add("Add", [net.conv(wide, 70, 1, size=1), "x"], np.add))
         self.assertIn("_part0", (self.emit(self.save(net), "mpv") / "model.glsl").read_text())
         self.check_picture(net, random_picture(33, 40))
 

@@ -1,5 +1,6 @@
 #include "emit/mpv/kernels.h"
 
+#include "emit/mpv/crop.h"
 #include "ir/evaluate.h"
 #include "lower/shader.h"
 
@@ -19,6 +20,7 @@ typedef struct kernel {
     tn_tagging result;
     int first_texture;
     int scale;                        /* of a convolution */
+    const tn_corner *corners;         /* of a convolution; else NULL */
     const tn_plane_source *source;    /* what a convolution sums or a gather takes; else NULL */
     const tn_plane_source **operands; /* for each input that the epilogue reads */
 } kernel;
@@ -47,14 +49,15 @@ static void add_weight(tn_job *job, quartet *q, int lane, int plane, const int o
 }
 
 /* Gives the tap's place within a pixel of the video, and in `offset` which pixel that is. */
-static int locate_tap(const kernel *k, int phase, int tap, int offset[2])
+static int locate_tap(const kernel *k, int output, int phase, int tap, int offset[2])
 {
     const tn_window_axis *axes = k->node->conv.window.axes;
     const int taps[] = {tap / axes[1].size, tap % axes[1].size};
     const int phases[] = {phase / k->scale, phase % k->scale};
     int found = 0;
     for (int i = 0; i < 2; i++) {
-        const int at = phases[i] + taps[i] * axes[i].dilation - axes[i].pad_before;
+        const int at =
+            k->corners[output].at[i] + phases[i] + taps[i] * axes[i].dilation - axes[i].pad_before;
         offset[i] = (at < 0 ? at - (k->scale - 1) : at) / k->scale;
         found = found * k->scale + at - offset[i] * k->scale;
     }
@@ -72,7 +75,7 @@ static void collect_terms(const kernel *k, quartet *q, int lane)
     q->bias[lane] = node->inputs[2]->values[output];
     for (int i = 0; i < depth * taps; i++) {
         int offset[2];
-        const int tap_phase = locate_tap(k, phase, i % taps, offset);
+        const int tap_phase = locate_tap(k, output, phase, i % taps, offset);
         const tn_plane_source *source = &k->source[tap_phase * channels + first_channel + i / taps];
         const double weight = weights->values[output * depth * taps + i];
         if (source->plane != TN_NO_PLANE && weight != 0)
@@ -171,7 +174,7 @@ static void write_quartet(const kernel *k, int index)
 {
     tn_job *job = k->file->text->job;
     quartet q = {.first = index * 4, .count = tn_min(k->result.plane_count - index * 4, 4)};
-    for (int lane = 0; lane < q.count && k->node->op == TN_OP_CONV; lane++)
+    for (int lane = 0; lane < q.count && k->corners; lane++)
         collect_terms(k, &q, lane);
     const char *name = tn_texture_name(k->file, k->first_texture + index), *partial = NULL;
     const char *description =
@@ -195,14 +198,17 @@ static void prepare_convolution(kernel *k, const tn_planes *planes, const double
     const tn_shape *from = &node->inputs[0]->shape;
     if (node->inputs[1]->op != TN_OP_CONSTANT || node->inputs[2]->op != TN_OP_CONSTANT)
         tn_refuse_for_mpv(planes->job, "its weights are not constant");
-    for (int i = 0; i < from->rank - 2; i++)
-        if (node->conv.window.axes[i].stride != 1 || from->dims[2 + i] != node->shape.dims[2 + i])
-            tn_refuse_for_mpv(
-                planes->job, "a convolution must keep the size, by a stride of 1 and zero padding");
     const tn_tagging picture = tn_tag_picture(planes, from, false);
+    const tn_window_axis *axes = node->conv.window.axes;
     k->source = tn_match_planes(planes, &picture, from, x);
     k->scale = tn_picture_scale(planes, from, false);
-    k->result = tn_tag_picture(planes, &node->shape, false);
+    k->corners = tn_find_corners(planes->graph, node);
+    if (axes[0].stride != 1 || axes[1].stride != 1 || !k->corners)
+        tn_refuse_for_mpv(planes->job,
+                          "a convolution must keep the size, by a stride of 1 and zero padding");
+    tn_shape shape = *from;
+    shape.dims[1] = node->shape.dims[1];
+    k->result = tn_tag_picture(planes, &shape, false);
 }
 
 static void prepare_pointwise(kernel *k, const tn_planes *planes, const double *const *inputs)
@@ -228,6 +234,7 @@ const double *tn_write_mpv_kernel(const tn_mpv_file *file, tn_planes *planes, co
     kernel k = {.file = file,
                 .node = node,
                 .description = description,
+                .scale = 1,
                 .first_texture = planes->texture_count,
                 .operands = TN_NEW(job, const tn_plane_source *, node->input_count)};
     if (node->op == TN_OP_CONV) {
@@ -248,5 +255,6 @@ const double *tn_write_mpv_kernel(const tn_mpv_file *file, tn_planes *planes, co
         k.operands[i] = tn_match_planes(planes, &k.result, &node->inputs[i]->shape, inputs[i]);
     for (int i = 0; i * 4 < k.result.plane_count; i++)
         write_quartet(&k, i);
-    return tn_store_planes(planes, &k.result);
+    const double *tags = tn_store_planes(planes, &k.result);
+    return k.corners ? tn_uncrop(job, node, k.corners, tags) : tags;
 }

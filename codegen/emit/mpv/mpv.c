@@ -46,6 +46,7 @@ static void check_ports(translation *t)
                 tn_type_name(input->type), tn_shape_string(graph->job, &input->shape),
                 tn_type_name(output->type), tn_shape_string(graph->job, &output->shape));
     t->planes = (tn_planes){.job = graph->job,
+                            .graph = graph,
                             .height = dims[t->channels_last ? 1 : 2],
                             .width = dims[t->channels_last ? 2 : 3]};
 }

@@ -107,6 +107,10 @@ bool tn_has_tags(const tn_shape *shape, const double *elements)
 const tn_plane_source *tn_match_planes(const tn_planes *planes, const tn_tagging *tagging,
                                        const tn_shape *operand_shape, const double *operand)
 {
+    const tn_shape raised = tn_shape_raised(operand_shape, tagging->shape.rank);
+    for (int axis = 0; axis < raised.rank; axis++)
+        if (raised.dims[axis] != 1 && raised.dims[axis] != tagging->shape.dims[axis])
+            tn_refuse_for_mpv(planes->job, NOT_CONVOLUTIONAL);
     tn_plane_source *sources = TN_NEW(planes->job, tn_plane_source, tagging->plane_count);
     bool *seen = TN_NEW(planes->job, bool, tagging->plane_count);
     tn_cursor cursor = tn_cursor_broadcast(&tagging->shape, operand_shape);

@@ -14,6 +14,7 @@
 /* Plane p is lane p % 4 of texture p / 4. Texture 0 is the video. */
 typedef struct tn_planes {
     tn_job *job;
+    const tn_graph *graph;
     int width, height;
     int texture_count;
 } tn_planes;

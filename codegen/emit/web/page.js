@@ -46,7 +46,8 @@ function sizeOf(shape) {
  * @param {ImageBitmap | HTMLVideoElement} picture
  */
 function showOriginal({ sizeStep, inputs }, picture) {
-  const [width, height] = 'videoWidth' in picture ? [picture.videoWidth, picture.videoHeight] : [picture.width, picture.height];
+  const [width, height] = 'videoWidth' in picture
+    ? [picture.videoWidth, picture.videoHeight] : [picture.width, picture.height];
   const shrink = Math.min(LARGEST_SIDE / Math.max(width, height), 1);
   /** @param {number} side */
   const fit = side => Math.max(Math.floor(side * shrink / sizeStep), 1) * sizeStep;
@@ -157,9 +158,9 @@ async function showFile(network, file) {
 const report = error => say(error.message, true);
 
 async function start() {
-  const gl = /** @type {WebGL2RenderingContext} */ (result.getContext('webgl2', { antialias: false, preserveDrawingBuffer: true }));
-  const network = await load(gl);
-  result.addEventListener('webglcontextlost', () => say('The WebGL context was lost. Reload the page.', true));
+  const gl = result.getContext('webgl2', { antialias: false, preserveDrawingBuffer: true });
+  const network = await load(/** @type {WebGL2RenderingContext} */ (gl));
+  result.addEventListener('webglcontextlost', () => say('The context was lost. Reload the page.', true));
   chooser.onchange = () => showFile(network, chooser.files?.[0]).catch(report);
   element('camera').onclick = () => toggleCamera(network).catch(report);
   document.ondragover = event => event.preventDefault();

@@ -115,10 +115,12 @@ export class Pictures {
       if (!product(pictureSize(picture))) throw new TypeError(`input '${port.name}' was given no pixels`);
       device.setPixelStore(gl.UNPACK_COLORSPACE_CONVERSION_WEBGL, gl.NONE);
       device.setPixelStore(gl.UNPACK_ALIGNMENT, 4);
-      gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA, gl.RGBA, gl.UNSIGNED_BYTE, /** @type {TexImageSource} */ (picture));
+      gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA, gl.RGBA, gl.UNSIGNED_BYTE,
+        /** @type {TexImageSource} */ (picture));
     }
     this.#last = { texture, bottomUp };
-    this.#draw(uniforms, { to_tensor: true, row_length: width, flip_picture: bottomUp }, [0, 0, width, height]);
+    this.#draw(uniforms, { to_tensor: true, row_length: width, flip_picture: bottomUp },
+      [0, 0, width, height]);
   }
 
   /**
@@ -135,9 +137,11 @@ export class Pictures {
     const defaults = likeInput ? {} : { bgr: false, mean: [0], scale: [0] };
     const uniforms = pictureUniforms(port, { ...defaults, ...options }, options.channel);
     const source = options.color && uniforms.ints.channels === 1 ? this.#last : undefined;
-    const size = texture || framebuffer ? uniforms.ints.sizes : [gl.drawingBufferWidth, gl.drawingBufferHeight];
+    const size = texture || framebuffer
+      ? uniforms.ints.sizes : [gl.drawingBufferWidth, gl.drawingBufferHeight];
     /** @param {WebGLTexture | null} attached */
-    const attach = attached => gl.framebufferTexture2D(gl.FRAMEBUFFER, gl.COLOR_ATTACHMENT0, gl.TEXTURE_2D, attached, 0);
+    const attach = attached =>
+      gl.framebufferTexture2D(gl.FRAMEBUFFER, gl.COLOR_ATTACHMENT0, gl.TEXTURE_2D, attached, 0);
 
     device.bindTexture(0, source?.texture ?? null, gl.TEXTURE_2D);
     device.bindTexture(1, tensor);

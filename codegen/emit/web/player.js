@@ -274,7 +274,9 @@ class Player {
  */
 function checkTextureSize(gl, needed) {
   const limit = gl.getParameter(gl.MAX_TEXTURE_SIZE);
-  if (needed > limit) throw new RangeError(`the model needs textures of ${needed} texels a side, and the device allows ${limit}`);
+  if (needed > limit) {
+    throw new RangeError(`the model needs textures of size ${needed}, and the device allows ${limit}`);
+  }
 }
 
 /** @param {WebGL2RenderingContext} gl */
@@ -286,7 +288,8 @@ function checkDevice(gl) {
     if (!gl.getExtension(name)) throw new Error(`the model needs ${name}, which the device lacks`);
   }
   if (needs.draw_buffers > drawBuffers) {
-    throw new RangeError(`the model needs ${needs.draw_buffers} draw buffers, and the device has ${drawBuffers}`);
+    throw new RangeError(
+      `the model needs ${needs.draw_buffers} draw buffers, and the device has ${drawBuffers}`);
   }
   checkTextureSize(gl, needs.texture_size);
 }
@@ -311,7 +314,7 @@ async function readWeights(weights) {
   const bytes = ArrayBuffer.isView(weights)
     ? new Uint8Array(weights.buffer, weights.byteOffset, weights.byteLength) : new Uint8Array(weights);
   if (bytes.length !== PLAN.weight_bytes) {
-    throw new RangeError(`the weights have ${bytes.length} bytes, and this model's have ${PLAN.weight_bytes}`);
+    throw new RangeError(`the weights have ${bytes.length} bytes instead of ${PLAN.weight_bytes}`);
   }
   return bytes.byteOffset % 4 ? bytes.slice() : bytes;
 }

@@ -9,9 +9,10 @@ const TIME_ELAPSED = 0x88BF, TIMESTAMP = 0x8E28, QUERY_COUNTER_BITS = 0x8864, GP
 
 // Some drivers' queries give plausible but wrong times, so each method is held against the wall
 // clock on a known workload, as in texelnet's native renderer. A round that disagrees is tried again
-// with more work, until the time to reach the GPU no longer matters.
-const TRIALS = 3, ROUNDS = 6, MAX_STEPS = 1 << 20, TOLERANCE = 0.25, HOPELESS_SHARE = 0.15;
-const SHORTEST_WORKLOAD_MS = 3, LONGEST_WORKLOAD_MS = 150;
+// with more work, until the time to reach the GPU no longer matters. Elapsed queries, which can look
+// right by chance, must agree several times running, and get no second chance after a bad round.
+const TRIALS = 3, STRICT_ROUNDS = 3, STRICT_STEPS = 64, MAX_STEPS = 1 << 24;
+const TOLERANCE = 0.25, HOPELESS_SHARE = 0.5, SHORTEST_WORKLOAD_MS = 3, LONGEST_WORKLOAD_MS = 300;
 const WORKLOAD_TARGET = { format: 'RGBA16F', width: 1024, height: 512, layers: 1 };
 
 /** @param {WebGL2RenderingContext} gl */
@@ -58,7 +59,8 @@ export async function timeJobs(device, method, prepare, jobs) {
   });
   if (method === 'wall-clock') return { wallMs, methodMs: wallMs };
 
-  await waitUntil(gl, () => queries.flat().every(q => gl.getQueryParameter(q, gl.QUERY_RESULT_AVAILABLE) !== false));
+  await waitUntil(gl, () =>
+    queries.flat().every(q => gl.getQueryParameter(q, gl.QUERY_RESULT_AVAILABLE) !== false));
   device.check();
   const disturbed = gl.getParameter(GPU_DISJOINT);
   const methodMs = queries.map(pair => {
@@ -75,16 +77,21 @@ export async function timeJobs(device, method, prepare, jobs) {
  * @param {(method: Method, steps: number) => Promise<{ ms: number, wall: number }>} runRound
  */
 async function findFault(method, runRound) {
+  const strict = method === 'elapsed-query';
   let steps = 1, fault = '';
-  while (steps < MAX_STEPS && (await runRound('wall-clock', steps)).wall < SHORTEST_WORKLOAD_MS) steps *= 4;
-  for (let round = 0, wasHopeless = false; round < ROUNDS; round++) {
-    const { ms, wall } = await runRound(method, steps), hopeless = !(ms >= HOPELESS_SHARE * wall);
-    if (Math.abs(ms - wall) <= TOLERANCE * wall) return '';
+  while (steps < MAX_STEPS / 256 && (await runRound('wall-clock', steps)).wall < SHORTEST_WORKLOAD_MS) {
+    steps *= 4;
+  }
+  for (let agreeing = 0; steps <= MAX_STEPS; steps *= 3) {
+    const { ms, wall } = await runRound(method, steps), share = ms / wall, last = wall > LONGEST_WORKLOAD_MS;
     fault = ms < Infinity ? `it read ${ms.toPrecision(3)} ms for work that took ${wall.toPrecision(3)} ms`
       : 'it reads 0, or the clock was disturbed';
-    if (hopeless && wasHopeless) break;
-    wasHopeless = hopeless;
-    if (wall < LONGEST_WORKLOAD_MS) steps = Math.min(steps * 4, MAX_STEPS);
+    if (Math.abs(share - 1) <= TOLERANCE) {
+      agreeing++;
+      if (!strict || last || (agreeing >= STRICT_ROUNDS && steps >= STRICT_STEPS)) return '';
+    } else if (last || share > 1 || (strict && (agreeing || share < HOPELESS_SHARE))) {
+      break;
+    }
   }
   return fault;
 }
@@ -98,7 +105,8 @@ export function whyUnusable(gl, method) {
   if (!timerExtension(gl)) return 'the browser lacks EXT_disjoint_timer_query_webgl2';
   const target = method === 'elapsed-query' ? TIME_ELAPSED : TIMESTAMP;
   if (!gl.getQuery(target, QUERY_COUNTER_BITS)) return 'its counter has 0 bits';
-  return target === TIME_ELAPSED && gl.getQuery(target, gl.CURRENT_QUERY) ? "the host's own query is active" : '';
+  const taken = target === TIME_ELAPSED && gl.getQuery(target, gl.CURRENT_QUERY);
+  return taken ? "the host's own query is active" : '';
 }
 
 /**
