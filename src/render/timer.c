@@ -40,17 +40,16 @@ static void stamp_time(const tn_gl *gl, GLuint query)
     gl->Flush();
 }
 
-void tn_stopwatch_start(tn_device *device, tn_timer method, const tn_stopwatch *previous,
-                        tn_stopwatch *watch)
+void tn_stopwatch_start(tn_device *device, tn_timer method, tn_stopwatch *watch)
 {
     const tn_gl *gl = &device->gl;
-    watch->start = previous ? previous->queries[TN_QUERY_END] : watch->queries[TN_QUERY_START];
+    watch->start = watch->queries[TN_QUERY_START];
     if (method == TN_TIMER_ELAPSED_QUERY)
         gl->BeginQuery(TN_GL_TIME_ELAPSED, watch->queries[TN_QUERY_ELAPSED]);
-    else if (method == TN_TIMER_WALL_CLOCK)
-        gl->Finish();
-    else if (!previous)
+    else if (method == TN_TIMER_TIMESTAMP_QUERY)
         stamp_time(gl, watch->start);
+    else
+        gl->Finish();
     watch->started_ms = device->clock_ms();
 }
 
@@ -149,9 +148,16 @@ void tn_run_timer_resume(tn_network *network)
 void tn_run_timer_begin_pass(tn_network *network, int pass, bool first_of_batch)
 {
     tn_timed_run *run = network->timer.current;
-    if (run && !run->timing.discarded)
-        tn_stopwatch_start(network->device, run->timing.method,
-                           first_of_batch ? NULL : &run->watches[pass - 1], &run->watches[pass]);
+    if (!run || run->timing.discarded)
+        return;
+    tn_stopwatch *watch = &run->watches[pass];
+    if (first_of_batch || run->timing.method != TN_TIMER_TIMESTAMP_QUERY) {
+        tn_stopwatch_start(network->device, run->timing.method, watch);
+        return;
+    }
+    /* It starts where the last pass ended, or the wait for a second stamp would go uncounted. */
+    watch->start = run->watches[pass - 1].queries[TN_QUERY_END];
+    watch->started_ms = network->device->clock_ms();
 }
 
 void tn_run_timer_end_pass(tn_network *network, int pass)

@@ -25,9 +25,7 @@ bool tn_host_is_timing(tn_device *device); /* its query would block TN_TIMER_ELA
 /* Gives a number that grows whenever the GPU's clock is disturbed. */
 unsigned tn_count_disjoint_events(tn_device *device);
 
-/* `previous` is NULL, or a watch that has just stopped. Timestamps then go on from its last. */
-void tn_stopwatch_start(tn_device *device, tn_timer method, const tn_stopwatch *previous,
-                        tn_stopwatch *watch);
+void tn_stopwatch_start(tn_device *device, tn_timer method, tn_stopwatch *watch);
 void tn_stopwatch_stop(tn_device *device, tn_timer method, tn_stopwatch *watch);
 double tn_stopwatch_ms(tn_device *device, tn_timer method, int bits, const tn_stopwatch *watch);
 

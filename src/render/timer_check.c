@@ -55,7 +55,7 @@ static readings run_round(workload *work, tn_timer method, int bits)
     for (int trial = 0; trial < TRIALS; trial++) {
         const unsigned events = queries ? tn_count_disjoint_events(device) : 0;
         const double start = device->clock_ms();
-        tn_stopwatch_start(device, method, NULL, &work->watch);
+        tn_stopwatch_start(device, method, &work->watch);
         gl->DrawArrays(GL_TRIANGLES, 0, 3);
         tn_stopwatch_stop(device, method, &work->watch);
         gl->Finish();
