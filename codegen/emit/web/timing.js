@@ -11,7 +11,7 @@ const TIME_ELAPSED = 0x88BF, TIMESTAMP = 0x8E28, QUERY_COUNTER_BITS = 0x8864, GP
 // clock on a known workload, as in texelnet's native renderer. A round that disagrees is tried again
 // with more work, until the time to reach the GPU no longer matters. Elapsed queries, which can look
 // right by chance, must agree several times running, and get no second chance after a bad round.
-const TRIALS = 3, STRICT_ROUNDS = 3, STRICT_STEPS = 64, MAX_STEPS = 1 << 24;
+const TRIALS = 3, STRICT_ROUNDS = 3, STRICT_STEPS = 512, LONGEST_STRICT_MS = 2000, MAX_STEPS = 1 << 24;
 const TOLERANCE = 0.25, HOPELESS_SHARE = 0.5, SHORTEST_WORKLOAD_MS = 3, LONGEST_WORKLOAD_MS = 300;
 const WORKLOAD_TARGET = { format: 'RGBA16F', width: 1024, height: 512, layers: 1 };
 
@@ -48,7 +48,8 @@ export async function timeJobs(device, method, prepare, jobs) {
     if (method !== 'wall-clock') gl.getParameter(GPU_DISJOINT);
     return jobs.map((job, i) => {
       const start = performance.now();
-      if (method === 'timestamp-query') queries[i] = [stamp()];
+      // A job starts where the last ended, or the wait for a second stamp would go uncounted.
+      if (method === 'timestamp-query') queries[i] = [i ? queries[i - 1][1] : stamp()];
       if (method === 'elapsed-query') gl.beginQuery(TIME_ELAPSED, (queries[i] = [newQuery()])[0]);
       job();
       if (method === 'elapsed-query') gl.endQuery(TIME_ELAPSED);
@@ -65,9 +66,9 @@ export async function timeJobs(device, method, prepare, jobs) {
   const disturbed = gl.getParameter(GPU_DISJOINT);
   const methodMs = queries.map(pair => {
     const [last, first = 0] = pair.map(query => gl.getQueryParameter(query, gl.QUERY_RESULT)).reverse();
-    pair.forEach(query => device.release(query));
     return disturbed || last <= first ? NaN : (last - first) / 1e6;
   });
+  queries.flat().forEach(query => device.release(query));
   return { wallMs, methodMs };
 }
 
@@ -88,7 +89,8 @@ async function findFault(method, runRound) {
       : 'it reads 0, or the clock was disturbed';
     if (Math.abs(share - 1) <= TOLERANCE) {
       agreeing++;
-      if (!strict || last || (agreeing >= STRICT_ROUNDS && steps >= STRICT_STEPS)) return '';
+      const proven = wall > LONGEST_STRICT_MS || (agreeing >= STRICT_ROUNDS && steps >= STRICT_STEPS);
+      if (!strict || proven) return '';
     } else if (last || share > 1 || (strict && (agreeing || share < HOPELESS_SHARE))) {
       break;
     }
