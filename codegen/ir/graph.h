@@ -96,7 +96,7 @@ typedef struct tn_node tn_node;
 /* The node of the imported graph that has the same elements, for `verify`. */
 typedef struct tn_twin {
     const tn_node *node;
-    const tn_node *view;        /* or, without `node`: after this reshape or transpose... */
+    const tn_node *view;        /* or, without `node`: after this view... */
     const struct tn_twin *next; /* ...they are those of this twin */
 } tn_twin;
 

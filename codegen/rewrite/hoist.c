@@ -1,5 +1,5 @@
-/* Moves a pointwise operator in front of the reshapes and transposes that part it from a kernel, so
- * that it can fuse: f(view(x), y) becomes view(f(x, inverse view(y))).
+/* Moves a pointwise operator in front of the reshapes, transposes and crops that part it from a
+ * kernel, so that it can fuse: f(view(x), y) becomes view(f(x, inverse view(y))).
  *
  * With several such operands it follows the one that is computed last. That choice stays the same
  * afterwards, so the operator never moves back. */
@@ -11,8 +11,11 @@ enum {
     MAX_SPELLED_OUT = 4096
 };
 
-static bool only_reorders(const tn_node *node)
+/* A crop follows most transposed convolutions. It must keep enough to be worth the wasted work. */
+static bool is_passable(const tn_node *node)
 {
+    if (node->op == TN_OP_SLICE)
+        return node->inputs[0]->uses == 1 && 2 * tn_count(node) > tn_count(node->inputs[0]);
     return node->op == TN_OP_RESHAPE || node->op == TN_OP_TRANSPOSE;
 }
 
@@ -23,7 +26,7 @@ static tn_node *leading_operand(const tn_node *node)
     for (int i = 0; i < node->input_count; i++) {
         const tn_node *root = node->inputs[i];
         int distance = 0;
-        for (; only_reorders(root); distance++)
+        for (; is_passable(root); distance++)
             root = root->inputs[0];
         if (tn_is_kernel(root) && tn_shape_equal(&node->inputs[i]->shape, &node->shape) &&
             (root->id > latest || (root->id == latest && distance < shortest))) {
@@ -51,7 +54,17 @@ static tn_shape unreshaped(const tn_node *reshape, tn_shape *operand)
     return shape;
 }
 
-/* NULL if it would grow too much. */
+static bool is_same_before_slice(const tn_node *slice, const tn_shape *operand)
+{
+    for (int axis = 0; axis < operand->rank; axis++)
+        if (operand->dims[axis] > 1 &&
+            (slice->slice.steps[axis] != 1 ||
+             slice->shape.dims[axis] != slice->inputs[0]->shape.dims[axis]))
+            return false;
+    return true;
+}
+
+/* NULL if it would grow too much, or lacks elements. */
 static tn_node *undo_view(tn_graph *graph, const tn_node *view, tn_node *operand)
 {
     if (operand == view)
@@ -59,6 +72,8 @@ static tn_node *undo_view(tn_graph *graph, const tn_node *view, tn_node *operand
     if (tn_count(operand) == 1)
         return tn_reshape(graph, operand, (tn_shape){0});
     tn_shape aligned = tn_shape_raised(&operand->shape, view->shape.rank);
+    if (view->op == TN_OP_SLICE)
+        return is_same_before_slice(view, &aligned) ? operand : NULL;
     if (view->op == TN_OP_TRANSPOSE) {
         int inverse[TN_MAX_RANK] = {0};
         for (int axis = 0; axis < aligned.rank; axis++)
@@ -77,7 +92,7 @@ tn_node *tn_hoist_pointwise(const tn_rewriter *rewriter, tn_node *node)
 {
     tn_graph *graph = rewriter->graph;
     const tn_node *view = node->op == TN_OP_POINTWISE ? leading_operand(node) : NULL;
-    if (!view || !only_reorders(view))
+    if (!view || !is_passable(view))
         return NULL;
     tn_node *operands[3] = {0};
     for (int i = 0; i < node->input_count; i++) {

@@ -99,6 +99,23 @@ static tn_node *sum_with_own_transpose(sketch *s)
     return binary(s, "Add", TN_ADD, tn_transpose(s->graph, x, (int[]){0, 1, 3, 2}), x);
 }
 
+static tn_node *cropped(sketch *s)
+{
+    return tn_slice(s->graph, tn_slice(s->graph, sketch_conv(s, image(s), 6, 3), 2, 1, 4, 1), 3, 0,
+                    6, 1);
+}
+
+static tn_node *activation_after_crop(sketch *s)
+{
+    return unary(s, "Relu", TN_RELU, binary(s, "Mul", TN_MULTIPLY, cropped(s), per_channel(s)));
+}
+
+static tn_node *residual_after_crop(sketch *s)
+{
+    tn_node *x = cropped(s);
+    return binary(s, "Add", TN_ADD, x, sketch_input(s, x->shape));
+}
+
 static tn_node *mean(sketch *s, tn_node *x)
 {
     return tn_reduce(sketch_node(s, "ReduceMean"), x, TN_REDUCE_MEAN, 0xc);
@@ -210,6 +227,8 @@ int main(void)
         EXAMPLE(matmul_between_reshapes, "matmul+Add", NULL),
         EXAMPLE(channels_last_with_padding, "conv+Sigmoid+Mul conv+Sigmoid+Mul", NULL),
         EXAMPLE(sum_with_own_transpose, "conv pointwise", NULL),
+        EXAMPLE(activation_after_crop, "conv+Relu", NULL),
+        EXAMPLE(residual_after_crop, "conv pointwise", NULL),
         EXAMPLE(spelled_out_norm, "normalize", NULL),
         EXAMPLE(spelled_out_rms_norm, "normalize", NULL),
         EXAMPLE(tensorflow_norm, "normalize", NULL),
