@@ -28,6 +28,8 @@ const tn_corner *tn_find_corners(const tn_graph *graph, const tn_node *convoluti
 {
     const tn_shape *input = &convolution->inputs[0]->shape;
     const int *dims = convolution->shape.dims;
+    if (dims[2] < 1 || dims[3] < 1)
+        return NULL;
     double *numbers = TN_NEW(graph->job, double, tn_count(convolution));
     for (int i = 0; i < tn_count(convolution); i++)
         numbers[i] = i;
