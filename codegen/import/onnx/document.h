@@ -14,6 +14,7 @@ typedef struct tn_onnx_value {
     int id;       /* counts the values of all graphs */
     int producer; /* the node that computes it, or -1 */
     bool used;
+    bool listed; /* an initializer that is also among the inputs */
     const tn_onnx_tensor *initializer;
 } tn_onnx_value;
 

@@ -4,6 +4,10 @@
 
 #include <string.h>
 
+enum {
+    MOST_STRAYS = 16
+};
+
 /* The values of one graph, in a hash table that is never more than half full. */
 typedef struct scope {
     tn_job *job;
@@ -42,21 +46,23 @@ static bool could_fill(const tn_onnx_tensor *value, const tn_onnx_port *input)
     return same;
 }
 
-/* Older files list their weights among the inputs, after the real ones. There, a damaged name would
- * pass for an input that the user forgot. */
+/* Older files list their weights among the inputs. There, weights with a damaged name would pass
+ * for an input that the user forgot. */
 static void check_for_stray_weights(const scope *s, const tn_onnx_graph *graph, int listed)
 {
-    if (!listed || listed != graph->initializer_count - 1)
+    const int unlisted = graph->initializer_count - listed;
+    if (unlisted > tn_min(listed, MOST_STRAYS) || graph->input_count < 2)
         return;
-    const tn_onnx_tensor *unused = NULL;
-    for (int i = 0; i < graph->initializer_count; i++)
-        if (!(*slot_of(s, graph->initializers[i]->name))->used)
-            unused = graph->initializers[i];
-    for (int i = 1; unused && i < graph->input_count; i++)
-        if (could_fill(unused, &graph->inputs[i]))
-            tn_fail(s->job, TN_ERROR_INVALID,
-                    "the file is damaged: '%s' has no value, and the weights '%s' have no reader",
-                    graph->inputs[i].tensor.name, unused->name);
+    for (int i = 0; i < graph->initializer_count; i++) {
+        const tn_onnx_tensor *weights = graph->initializers[i];
+        const tn_onnx_value *value = *slot_of(s, weights->name);
+        for (int k = 0; !value->used && !value->listed && k < graph->input_count; k++)
+            if (could_fill(weights, &graph->inputs[k]))
+                tn_fail(
+                    s->job, TN_ERROR_INVALID,
+                    "the file is damaged: '%s' has no value, and nothing reads the weights '%s'",
+                    graph->inputs[k].tensor.name, weights->name);
+    }
 }
 
 static void define_values(scope *s, tn_onnx_graph *graph)
@@ -74,9 +80,11 @@ static void define_values(scope *s, tn_onnx_graph *graph)
     int kept = 0;
     for (int i = 0; i < graph->input_count; i++) {
         tn_onnx_port input = graph->inputs[i];
-        const tn_onnx_value *known = *slot_of(s, input.tensor.name);
-        if (known && known->initializer)
+        tn_onnx_value *known = *slot_of(s, input.tensor.name);
+        if (known && known->initializer) {
+            known->listed = true;
             continue;
+        }
         input.tensor.value = define(s, input.tensor.name, -1);
         graph->inputs[kept++] = input;
     }
