@@ -185,11 +185,10 @@ static void judge(tn_job *job, void *context)
 {
     const judging *j = context;
     tn_oracle *oracle = j->oracle;
-    const int count = tn_count(j->pass->node);
     /* Whole tensors are evaluated and kept, so all judging shares the largest allowance. */
     job->allowance = TN_MAX_ALLOWANCE;
     job->bytes = oracle->arena.total < job->allowance ? oracle->arena.total : job->allowance;
-    const double *got = tn_decode_elements(job, TN_FLOAT32, j->elements, count);
+    const double *got = tn_decode_elements(job, TN_FLOAT32, j->elements, tn_count(j->pass->node));
     if (j->pass->output >= 0) {
         compare(job, j, oracle->imported->outputs[j->pass->output].node, got);
         return;
@@ -200,7 +199,8 @@ static void judge(tn_job *job, void *context)
     if (!twin)
         return;
     compare(job, j, twin->node, got);
-    oracle->known[twin->node->id] = tn_copy_in(job, &oracle->arena, got, count, sizeof *got);
+    oracle->known[twin->node->id] =
+        tn_copy_in(job, &oracle->arena, got, tn_count(twin->node), sizeof *got);
 }
 
 tn_status tn_oracle_judge(tn_oracle *oracle, int pass, const float *elements,
