@@ -21,6 +21,7 @@ set(environment
   "TN_SHARED=${shared_dir}"
   "TN_SOURCE=${PROJECT_SOURCE_DIR}"
   "TN_BUILD=${PROJECT_BINARY_DIR}"
+  "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support"
   "PYTHONDONTWRITEBYTECODE=1")
 
 # ARGN adds to the environment.

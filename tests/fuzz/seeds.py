@@ -36,10 +36,10 @@ def onnx_models() -> Iterator[bytes]:
 
 def models_of_tests() -> list[bytes]:
     """What the TFLite and quantization tests would give to the command."""
-    folder = str(Path(__file__).parents[1] / "tflite")
-    sys.path.insert(0, folder)
+    tests = Path(__file__).parents[1]
+    sys.path.insert(0, str(tests / "support"))
     with mock.patch("command.texelnet", side_effect=unittest.SkipTest) as texelnet:
-        unittest.defaultTestLoader.discover(folder).run(unittest.TestResult())
+        unittest.defaultTestLoader.discover(str(tests / "tflite")).run(unittest.TestResult())
     return [call.args[1] for call in texelnet.call_args_list]
 
 

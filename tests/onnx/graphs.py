@@ -1,12 +1,8 @@
-"""What the tests of ONNX models share. Their builder and runner also serve the tests of TFLite."""
-import sys
-from pathlib import Path
-
+"""What the tests of ONNX models share."""
 import numpy as np
 
-sys.path.append(str(Path(__file__).parents[1] / "tflite"))
-from command import CommandTest, texelnet  # noqa: E402
-from onnx_model import OnnxModel  # noqa: E402
+from command import CommandTest, texelnet
+from onnx_model import OnnxModel
 
 __all__ = ["GraphTest", "OnnxModel", "ints", "texelnet"]
 

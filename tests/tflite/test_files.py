@@ -5,7 +5,8 @@ import numpy as np
 
 from command import CommandTest, texelnet
 from flat_writer import serialize
-from tflite_model import Grid, Model
+from grid import Grid
+from tflite_model import Model, quantization_table
 from tflite_schema import SIGN_BIT, TYPES
 
 INVALID, UNSUPPORTED = 3, 4
@@ -128,7 +129,7 @@ class Refusals(FileTest):
                             ("along axis 2", Grid(np.int8, [1, 2, 3, 4], axis=2))]:
             with self.subTest(words):
                 m = self.product()
-                m.tensors[1].table.update({1: np.int8(TYPES["int8"]), 4: grid.table()})
+                m.tensors[1].table.update({1: np.int8(TYPES["int8"]), 4: quantization_table(grid)})
                 self.assert_refused(m.bytes(), INVALID, words)
 
     def test_damaged_sparse_indices(self):

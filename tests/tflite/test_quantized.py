@@ -5,7 +5,8 @@ import numpy as np
 
 import references as ref
 from command import CommandTest
-from tflite_model import Grid, Model, grid_for
+from grid import Grid, grid_for
+from tflite_model import Model
 from tflite_schema import RELU, RELU6, SAME, TYPES, VALID
 
 UNIT_STRIDES = dict(stride_h=1, stride_w=1)

@@ -5,8 +5,8 @@ import numpy as np
 
 import references as ref
 from command import CommandTest
+from grid import grid_for
 from onnx_model import EvenGrid, OnnxModel
-from tflite_model import grid_for
 from tflite_schema import SAME, VALID
 
 MS = "com.microsoft."

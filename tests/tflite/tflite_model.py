@@ -8,43 +8,9 @@ from flat_writer import serialize
 from tflite_schema import CODES, OPTIONS, TYPES
 
 
-@dataclass
-class Grid:
-    """A quantization. With several scales, they run along `axis`."""
-    dtype: Any
-    scale: Any
-    zero_point: Any = 0
-    axis: int = 0
-
-    def _along_axis(self, rank):
-        shape = [-1 if axis == self.axis else 1 for axis in range(rank)] if np.ndim(self.scale) else []
-        zero_point = np.broadcast_to(self.zero_point, np.shape(self.scale))
-        return np.float32(self.scale).astype(np.float64).reshape(shape), zero_point.reshape(shape)
-
-    def steps(self, real, scale):
-        return np.trunc(real / scale + np.copysign(0.5, real))
-
-    def encode(self, real):
-        scale, zero_point = self._along_axis(np.ndim(real))
-        limits = np.iinfo(self.dtype)
-        return np.clip(self.steps(real, scale) + zero_point, limits.min, limits.max).astype(self.dtype)
-
-    def decode(self, stored):
-        scale, zero_point = self._along_axis(stored.ndim)
-        return (stored.astype(np.float64) - zero_point) * scale
-
-    def table(self):
-        scales = np.array(self.scale, np.float32, ndmin=1)
-        return {2: scales, 3: np.full(scales.shape, self.zero_point, np.int64), 6: np.int32(self.axis)}
-
-
-def grid_for(real, dtype, kind=Grid):
-    """The finest grid that holds the values and zero."""
-    limits, low, high = np.iinfo(dtype), min(real.min(), 0), max(real.max(), 0)
-    if dtype == np.int16:
-        return kind(dtype, max(-low, high) / limits.max)
-    scale = (high - low) / (limits.max - limits.min)
-    return kind(dtype, scale, limits.min + round(-low / scale))
+def quantization_table(grid):
+    scales = np.array(grid.scale, np.float32, ndmin=1)
+    return {2: scales, 3: np.full(scales.shape, grid.zero_point, np.int64), 6: np.int32(grid.axis)}
 
 
 @dataclass
@@ -92,7 +58,7 @@ class Model:
         name = f"{name}_{len(self.tensors)}"
         table = {0: np.array(stored.shape, np.int32), 1: np.int8(TYPES[stored.dtype.name]), 3: name}
         if grid:
-            table[4] = grid.table()
+            table[4] = quantization_table(grid)
         self.tensors.append(Tensor(len(self.tensors), name, stored, grid, table))
         return self.tensors[-1]
 

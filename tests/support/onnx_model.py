@@ -4,7 +4,7 @@ from dataclasses import dataclass
 import numpy as np
 from onnx import helper, numpy_helper
 
-from tflite_model import Grid
+from grid import Grid
 
 
 class EvenGrid(Grid):
