@@ -25,11 +25,15 @@ void tn_shader_unroll(tn_shader *shader, const char *macro, const char *counter,
     tn_text_add(&shader->declarations, "\n");
 }
 
-static int add_uniform(tn_shader *shader, tn_uniform uniform, tn_uniform_value value)
+static const char *type_of(const tn_uniform *uniform)
 {
     static const char *const INT_TYPES[] = {"int", "ivec2", "ivec3", "ivec4"};
-    tn_text_add(&shader->declarations, "uniform %s %s;\n",
-                uniform.is_float ? "float" : INT_TYPES[uniform.components - 1], uniform.name);
+    return uniform->is_float ? "float" : INT_TYPES[uniform->components - 1];
+}
+
+static int add_uniform(tn_shader *shader, tn_uniform uniform, tn_uniform_value value)
+{
+    tn_text_add(&shader->declarations, "uniform %s %s;\n", type_of(&uniform), uniform.name);
     int value_count = shader->uniform_count;
     *TN_APPEND(shader->job, shader->values, value_count) = value;
     *TN_APPEND(shader->job, shader->uniforms, shader->uniform_count) = uniform;
@@ -202,7 +206,8 @@ static void define_locate(tn_shader *shader)
     tn_text_add(code, "\n");
     for (int i = 0; i < count; i++)
         tn_text_add(code, "int %s;\n", axis_name(shader, axes[i]));
-    tn_text_add(code, "\nbool locate(int index) {\n    int rest = index;\n");
+    tn_text_add(code, "\nbool locate(int index) {\n%s    int rest = index;\n",
+                shader->lowering->target.software ? "    hold_uniforms();\n" : "");
     for (int i = 0; i < count; i++)
         tn_text_add(code, "    %s = %s;\n", axis_name(shader, axes[order[i]]),
                     i == count - 1
@@ -259,16 +264,40 @@ static const char *bit_fetches(const tn_shader *shader)
     return "";
 }
 
+/* llvmpipe gathers a uniform lane by lane at every use, which is a sixth of a convolution's time.
+ * So locate() copies them all, and from there on their names stand for the copies. */
+static const char *held_uniforms(const tn_shader *shader)
+{
+    if (!shader->lowering->target.software)
+        return "";
+    tn_text copies = {.job = shader->job}, filling = copies, renames = copies;
+    for (int i = 0; i < shader->uniform_count; i++) {
+        const char *name = shader->uniforms[i].name, *type = type_of(&shader->uniforms[i]);
+        if (strncmp(name, "result_", strlen("result_")) == 0)
+            continue; /* read once */
+        tn_text_add(&copies, "%s held_%s;\n", type, name);
+        tn_text_add(&filling, "    held_%s = %s + %s(zero);\n", name, name, type);
+        tn_text_add(&renames, "#define %s held_%s\n", name, name);
+    }
+    return tn_string(
+        shader->job,
+        "\n// In a loop, a CPU reads these copies faster than the uniforms.\n%s\n"
+        "void hold_uniforms() {\n"
+        "    int zero = result_end >> 31; // keeps the compiler from undoing the copies\n"
+        "%s}\n\n%s",
+        tn_text_string(&copies), tn_text_string(&filling), tn_text_string(&renames));
+}
+
 static int intern_program(tn_shader *shader)
 {
     tn_lowering *l = shader->lowering;
     declare_result(shader);
-    const char *source =
-        tn_string(shader->job, "%s\n%s\n%s\n%s\n%s%s%s%s", tn_file_preamble_glsl,
-                  tn_text_string(&shader->declarations), tn_file_fragment_glsl,
-                  shader->sampled ? tn_file_fetch_sampled_glsl : tn_file_fetch_direct_glsl,
-                  tn_file_fetch_flat_glsl, bit_fetches(shader), tn_text_string(&shader->helpers),
-                  tn_text_string(&shader->code));
+    const char *source = tn_string(
+        shader->job, "%s\n%s%s\n%s\n%s\n%s%s%s%s", tn_file_preamble_glsl,
+        tn_text_string(&shader->declarations), held_uniforms(shader), tn_file_fragment_glsl,
+        shader->sampled ? tn_file_fetch_sampled_glsl : tn_file_fetch_direct_glsl,
+        tn_file_fetch_flat_glsl, bit_fetches(shader), tn_text_string(&shader->helpers),
+        tn_text_string(&shader->code));
     tn_program_node **link = find_program(l, source);
     if (*link)
         return (*link)->program;
