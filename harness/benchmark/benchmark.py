@@ -34,6 +34,7 @@ def parse_options() -> argparse.Namespace:
         help=f"of {' '.join(RUNTIMES)}; default: all, but the last not on the classifiers")
     add("--drivers", nargs="+", choices=DRIVER_FLAGS, default=["llvmpipe"], metavar="NAME",
         help=f"of {' '.join(DRIVER_FLAGS)}; default: llvmpipe")
+    add("--rounds", type=int, default=3, metavar="N", help="in each, the runtimes take turns; default: 3")
     add("--runs", type=int, default=5, metavar="N", help="the least number of timed runs; default: 5")
     add("--min-seconds", type=float, default=1, metavar="S", help="the least time for them; default: 1")
     add("--tune-flags", type=shlex.split, default="--max-seconds 25", metavar="FLAGS",
@@ -48,8 +49,8 @@ def parse_options() -> argparse.Namespace:
     options.workloads = options.workloads or known
     if not options.workloads or not set(options.workloads) <= set(known):
         parser.error(f"the workloads are: {' '.join(known) or 'none'}")
-    if options.runs < 1 or not options.min_seconds >= 0:
-        parser.error("--runs starts at 1, and --min-seconds at 0")
+    if min(options.rounds, options.runs) < 1 or not options.min_seconds >= 0:
+        parser.error("--rounds and --runs start at 1, and --min-seconds at 0")
     return options
 
 
@@ -95,9 +96,15 @@ def choose_runtimes(asked: Optional[list[str]], driver: Driver, workload: Worklo
 
 def measure_row(asked: Optional[list[str]], setup: Setup, driver: Driver, workload: Workload) -> Row:
     row = Row(workload.name, workload.multiply_adds(), workload.live_bytes())
-    for runtime in choose_runtimes(asked, driver, workload):
-        with tempfile.TemporaryDirectory() as scratch:
-            row.results[runtime] = measure(runtime, Trial(setup, driver, workload, Path(scratch)))
+    with tempfile.TemporaryDirectory() as scratch:
+        trials = {runtime: Trial(setup, driver, workload, Path(tempfile.mkdtemp(dir=scratch)))
+                  for runtime in choose_runtimes(asked, driver, workload)}
+        row.results = {runtime: measure(runtime, trial) for runtime, trial in trials.items()}
+        for _ in range(1, setup.rounds):
+            for runtime, earlier in row.results.items():
+                if earlier:
+                    later = measure(runtime, trials[runtime])
+                    row.results[runtime] = later and earlier.joined(later)
     return row
 
 
@@ -119,7 +126,9 @@ def print_method(setup: Setup, drivers: list[Driver]) -> None:
         print(f"- WebGL on {driver.name}: `{driver.renderer}`.")
         print(f"  Options for emitting: `{shlex.join(emit_flags(setup, driver)) or 'none'}`.")
     print(f"- Options for tuning: `{shlex.join(setup.tune_flags) or 'none'}`.")
-    print(f"- Each runtime ran alone in a new process: a first run, {WARMUP_RUNS} to warm up, then at least "
+    print(f"- Rounds: {setup.rounds}. In each, the runtimes took turns to start twice. Every time is the "
+          "least of its kind.")
+    print(f"- Each start was alone in a new process: a first run, {WARMUP_RUNS} to warm up, then at least "
           f"{setup.runs} timed runs and {setup.seconds:g} s.")
     print(f"- A result is wrong beyond {TOLERANCE:g} of the largest expected value, and is then in no ratio.")
 
@@ -127,7 +136,7 @@ def print_method(setup: Setup, drivers: list[Driver]) -> None:
 def run(options: argparse.Namespace, scratch: Path) -> bool:
     """True if every measurement of texelnet was made, and gave the right result."""
     texelnet = options.texelnet.resolve() if options.texelnet else build_texelnet(options.build)
-    setup = Setup(texelnet, options.build / "benchmark", options.runs, options.min_seconds,
+    setup = Setup(texelnet, options.build / "benchmark", options.rounds, options.runs, options.min_seconds,
                   options.tune_flags, options.emit_flags)
     setup.downloads.mkdir(parents=True, exist_ok=True)
     workloads = [find_workload(name, options.folder, scratch) for name in options.workloads]

@@ -1,10 +1,11 @@
-"""Measures one runtime on one workload: a start with cold caches, timed runs, and a second start."""
+"""Measures one runtime on one workload, in rounds of a start with cold caches and a second start."""
 import json
 import re
+import shutil
 import statistics
 import subprocess
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Callable, Optional, Union
 
@@ -20,7 +21,7 @@ WARMUP_RUNS = 1
 @dataclass
 class Result:
     error: float
-    median_ms: float
+    medians_ms: list[float]  # of each start
     cold_ms: float
     second_ms: float
     texture_bytes: int  # with weights
@@ -34,11 +35,23 @@ class Result:
     def correct(self) -> bool:
         return self.error <= TOLERANCE
 
+    @property
+    def median_ms(self) -> float:
+        return min(self.medians_ms)
+
+    def joined(self, later: "Result") -> "Result":
+        """Other work on the machine only adds time, so each time is that of the quietest round."""
+        return replace(self, error=float(np.max([self.error, later.error])),
+                       medians_ms=self.medians_ms + later.medians_ms,
+                       cold_ms=min(self.cold_ms, later.cold_ms),
+                       second_ms=min(self.second_ms, later.second_ms))
+
 
 @dataclass
 class Setup:
     texelnet: Path
     downloads: Path
+    rounds: int
     runs: int
     seconds: float
     tune_flags: list[str]
@@ -69,6 +82,10 @@ class Trial:
     driver: Driver
     workload: Workload
     scratch: Path  # new and empty
+    tuning_seconds: Optional[float] = None  # once it has tuned
+
+    def empty_caches(self) -> None:
+        shutil.rmtree(self.scratch / "caches", ignore_errors=True)
 
     def texelnet(self, *arguments: Union[str, Path], caches: str = "caches") -> str:
         done = subprocess.run([self.setup.texelnet, *arguments], capture_output=True, text=True,
@@ -88,15 +105,18 @@ class Trial:
 
 
 def measure_command(trial: Trial, flags: list[str]) -> Result:
-    def bench(warmup: int, runs: int, seconds: float) -> dict[str, Any]:
-        schedule = ["--warmup", str(warmup), "--runs", str(runs), "--min-seconds", str(seconds)]
+    def bench() -> dict[str, Any]:
+        schedule = ["--warmup", str(WARMUP_RUNS), "--runs", str(trial.setup.runs),
+                    "--min-seconds", str(trial.setup.seconds)]
         return json.loads(trial.texelnet("bench", *trial.model_and_input(), *flags, *schedule,
                                          "--timer", "wall-clock", "--json", "-"))
 
-    cold, second = bench(WARMUP_RUNS, trial.setup.runs, trial.setup.seconds), bench(0, 1, 0)
+    trial.empty_caches()
+    cold, second = bench(), bench()
     trial.texelnet("run", *trial.model_and_input(), *flags, "-o", trial.scratch / "out")
     return Result(error=trial.workload.error_of(np.load(trial.scratch / "out/output_0.npy")),
-                  median_ms=cold["median_ms"], cold_ms=cold["init_ms"] + cold["first_ms"],
+                  medians_ms=[cold["median_ms"], second["median_ms"]],
+                  cold_ms=cold["init_ms"] + cold["first_ms"],
                   second_ms=second["init_ms"] + second["first_ms"],
                   texture_bytes=cold["texture_bytes"] + cold["weight_bytes"],
                   tensor_bytes=cold["texture_bytes"], programs=second["init"]["programs_linked"],
@@ -109,13 +129,12 @@ def measure_native(trial: Trial) -> Result:
 
 def measure_tuned(trial: Trial) -> Result:
     device, tuning = trial.device_flags(), str(trial.scratch / "tuning")
-    start = time.monotonic()
-    trial.texelnet("tune", *trial.model_and_input(), *device, *trial.setup.tune_flags, "-o", tuning,
-                   caches="other")
-    seconds = time.monotonic() - start
-    result = measure_command(trial, [*device, "--tuning", tuning])
-    result.tuning_seconds = seconds
-    return result
+    if trial.tuning_seconds is None:
+        start = time.monotonic()
+        trial.texelnet("tune", *trial.model_and_input(), *device, *trial.setup.tune_flags, "-o", tuning,
+                       caches="other")
+        trial.tuning_seconds = time.monotonic() - start
+    return replace(measure_command(trial, [*device, "--tuning", tuning]), tuning_seconds=trial.tuning_seconds)
 
 
 def measure_page(trial: Trial, runtime: str, files: dict[str, bytes], channels_last: bool = False) -> Result:
@@ -123,8 +142,9 @@ def measure_page(trial: Trial, runtime: str, files: dict[str, bytes], channels_l
     given = peers.channels_last(workload.input) if channels_last else workload.input
     files = {**files, "input.bin": given.tobytes()}
 
-    def start(**schedule: float) -> tuple[dict[str, Any], list[bytes]]:
-        job = dict(schedule, runtime=runtime, shape=given.shape)
+    def start() -> tuple[dict[str, Any], list[bytes]]:
+        job = dict(runtime=runtime, shape=given.shape, warmup=WARMUP_RUNS, runs=setup.runs,
+                   seconds=setup.seconds)
         return run_page(trial.driver.name, job, files, trial.scratch / "caches")
 
     def error_of(posted: bytes) -> float:
@@ -133,11 +153,12 @@ def measure_page(trial: Trial, runtime: str, files: dict[str, bytes], channels_l
             output = np.moveaxis(output.reshape(peers.channels_last(workload.expected).shape), -1, 1)
         return workload.error_of(output)
 
-    cold, cold_outputs = start(warmup=WARMUP_RUNS, runs=setup.runs, seconds=setup.seconds)
-    second, second_outputs = start(warmup=0, runs=0, seconds=0)
+    trial.empty_caches()
+    cold, cold_outputs = start()
+    second, second_outputs = start()
     return Result(error=max(map(error_of, cold_outputs + second_outputs)),
-                  median_ms=statistics.median(cold["runs_ms"]), cold_ms=cold["first_ms"],
-                  second_ms=second["first_ms"], texture_bytes=cold["texture_bytes"])
+                  medians_ms=[statistics.median(times["runs_ms"]) for times in (cold, second)],
+                  cold_ms=cold["first_ms"], second_ms=second["first_ms"], texture_bytes=cold["texture_bytes"])
 
 
 def emit_flags(setup: Setup, driver: Driver) -> list[str]:

@@ -100,6 +100,8 @@ def print_driver(driver: Driver, rows: list[Row]) -> None:
     print(f"## On {driver.name}\n")
     print_race("Median ms for upload, run and read-back. In brackets, the speed-up over the faster peer.",
                rows, lambda result: result.median_ms, 1)
+    print_each("Noise: the largest median of any start, over the least.", rows, every,
+               lambda _, result: times(max(result.medians_ms) / result.median_ms))
     print_each(f"Share of the driver's arithmetic peak, which measured {driver.peak_gmacs:.1f} GMAC/s.",
                rows, every,
                lambda row, result: f"{row.multiply_adds / result.median_ms / 1e6 / driver.peak_gmacs:.1%}",
