@@ -1,10 +1,17 @@
+void advance(inout int at, int end, inout int carry) {
+    at += carry;
+    carry = int(at == end);
+    at = at == end ? 0 : at;
+}
+
 // A run is a place in the window (x, y, z) and a slice of the input (w).
 ivec4 next_run(ivec4 run) {
-    run.x += 1;
-    run.y += int(run.x == runs.x);
-    run.z += int(run.y == runs.y);
-    run.w += int(run.z == runs.z);
-    return run * ivec4(notEqual(run, runs));
+    int carry = 1;
+    if (RUNS_MOVE.x) advance(run.x, runs.x, carry);
+    if (RUNS_MOVE.y) advance(run.y, runs.y, carry);
+    if (RUNS_MOVE.z) advance(run.z, runs.z, carry);
+    run.w += carry;
+    return run;
 }
 
 void main() {

@@ -151,6 +151,7 @@ const tn_pass_value *tn_lower(tn_graph *graph, const tn_compile_desc *desc, tn_p
 
     tn_choose_precisions(&l);
     tn_collect_wishes(&l);
+    tn_choose_tile_widths(&l);
     lower_nodes(&l, input_buffers);
     for (int i = 0; i < graph->output_count; i++) {
         check_exact(job, &graph->outputs[i]);

@@ -47,6 +47,7 @@ typedef struct tn_lowering {
     tn_pass_value *pass_values;
     int value_count, buffer_count, program_count, draw_count, block_count, pass_count;
     unsigned tiles_in_use[2][2]; /* by kind of window kernel */
+    bool odd_tiles;              /* tiles are 1 or TN_ODD_TILE_PIXELS wide, not powers of two */
 } tn_lowering;
 
 static inline tn_value *tn_value_of(const tn_lowering *l, const tn_node *node)
@@ -61,6 +62,10 @@ static inline void *tn_keep(tn_lowering *l, const void *items, size_t count, siz
 }
 
 const char *tn_keep_string(tn_lowering *l, const char *string);
+
+/* Sets odd_tiles. It holds for the whole graph, since a pass whose tiles do not line up with its
+ * input's has to divide at every fetch. */
+void tn_choose_tile_widths(tn_lowering *l);
 
 /* The kernels. Each adds a pass, and any passes that bring its operands into shape. */
 void tn_lower_window(tn_lowering *l, const tn_node *node); /* conv, matmul and pool */

@@ -125,6 +125,8 @@ tn_sum_report tn_draw_sum(tn_shader *shader, const tn_sum *sum)
     const int per_draw = runs_per_draw(shader->lowering, sum);
     const char *obstacle = blend_obstacle(shader, sum);
     tn_shader_ints(shader, "runs", sum->runs, 4);
+    tn_text_add(&shader->declarations, "const bvec3 RUNS_MOVE = bvec3(%d, %d, %d);\n",
+                sum->runs[0] > 1, sum->runs[1] > 1, sum->runs[2] > 1);
     if (!tn_sum_is_split(shader->lowering, sum)) {
         tn_define_epilogue(shader, sum->node);
         set_block(shader, sum, 0, tn_run_count(sum));

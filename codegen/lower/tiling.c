@@ -55,6 +55,11 @@ double tn_pass_cost(const tn_lowering *l, const tn_layout *layout, tn_tile_cost 
             STORE_COST * tn_layout_layers(layout));
 }
 
+static int next_tile_pixels(const tn_lowering *l, int pixels)
+{
+    return pixels * (l->odd_tiles ? TN_ODD_TILE_PIXELS : 2);
+}
+
 void tn_choose_tile(const tn_lowering *l, tn_layout *layout, tn_tile_cost cost, const void *context,
                     unsigned compiled)
 {
@@ -66,7 +71,7 @@ void tn_choose_tile(const tn_lowering *l, tn_layout *layout, tn_tile_cost cost, 
     for (trial.tile_slices = 1; trial.tile_slices <= most_slices; trial.tile_slices *= 2)
         for (trial.tile_pixels = 1;
              trial.tile_pixels <= most_pixels && tn_layout_layers(&trial) <= TN_MAX_DRAW_BUFFERS;
-             trial.tile_pixels *= 2) {
+             trial.tile_pixels = next_tile_pixels(l, trial.tile_pixels)) {
             double total = tn_pass_cost(l, &trial, cost, context);
             if (compiled & tn_tile_bit(trial.tile_pixels, trial.tile_slices))
                 total -= fmin(TN_PROGRAM_COST, total * MOST_SHARING_DISCOUNT);
@@ -79,8 +84,8 @@ void tn_choose_tile(const tn_lowering *l, tn_layout *layout, tn_tile_cost cost, 
 
 static double plain_cost(const void *context, int pixels, int slices)
 {
-    (void)context;
-    return pixels > PLAIN_PIXELS || slices > 1 ? INFINITY : (double)pixels;
+    const tn_lowering *l = context;
+    return (pixels > PLAIN_PIXELS && !l->odd_tiles) || slices > 1 ? INFINITY : (double)pixels;
 }
 
 tn_layout tn_plain_layout(const tn_lowering *l, const tn_shape *shape, int lane_axis)
@@ -89,7 +94,7 @@ tn_layout tn_plain_layout(const tn_lowering *l, const tn_shape *shape, int lane_
     while (pixel_axis >= 0 && (pixel_axis == lane_axis || shape->dims[pixel_axis] == 1))
         pixel_axis--;
     tn_layout layout = tn_tiled_layout(shape, lane_axis, pixel_axis);
-    tn_choose_tile(l, &layout, plain_cost, NULL, 0);
+    tn_choose_tile(l, &layout, plain_cost, l, 0);
     return layout;
 }
 

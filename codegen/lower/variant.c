@@ -67,6 +67,28 @@ static double settle_tile(tn_lowering *l, const tn_sliding *w, tn_variant *varia
     return tn_pass_cost(l, &layout, cost, w);
 }
 
+static double graph_cost(tn_lowering *l)
+{
+    double cost = 0;
+    for (int id = 0; id < l->graph->node_count; id++) {
+        const tn_node *node = l->graph->nodes[id];
+        if (node->op == TN_OP_CONV || node->op == TN_OP_MATMUL || node->op == TN_OP_POOL) {
+            const tn_sliding w = tn_describe_sliding(node);
+            cost += settle_tile(l, &w, &(tn_variant){0});
+        }
+    }
+    return cost;
+}
+
+void tn_choose_tile_widths(tn_lowering *l)
+{
+    if (tn_most_layers(l) < TN_ODD_TILE_PIXELS)
+        return;
+    const double even_cost = graph_cost(l);
+    l->odd_tiles = true;
+    l->odd_tiles = graph_cost(l) < even_cost;
+}
+
 /* Winograd and row order are measured on CPUs only, so a GPU gets them from a tuning. */
 static tn_variant default_variant(tn_lowering *l, const tn_sliding *w)
 {

@@ -80,7 +80,8 @@ static void parse_setting(tn_job *job, const char *word, tn_variant *variant)
             return;
         }
     if (strlen(word) != strlen("tile=1x1") || strncmp(word, "tile=", 5) != 0 ||
-        !is_tile_side(word[5]) || word[6] != 'x' || !is_tile_side(word[7]))
+        !(is_tile_side(word[5]) || word[5] == '0' + TN_ODD_TILE_PIXELS) || word[6] != 'x' ||
+        !is_tile_side(word[7]))
         tn_fail(job, TN_ERROR_INVALID, "unknown setting '%.60s'", word);
     variant->pixels = word[5] - '0';
     variant->slices = word[7] - '0';

@@ -7,6 +7,10 @@
 /* The key that stands for every layer that a tuning does not list. */
 #define TN_EVERY_LAYER "*"
 
+/* The one width of a tile that is no power of two. Halving the usual 224 pixels leaves rows of 28,
+ * 14 and 7, on which tiles of 8 waste an eighth of their work. */
+#define TN_ODD_TILE_PIXELS 7
+
 typedef enum tn_weight_source {
     TN_WEIGHTS_TEXTURE,
     TN_WEIGHTS_BLOCK,

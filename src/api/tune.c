@@ -8,6 +8,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     DEFAULT_SECONDS = 120,
@@ -25,6 +26,7 @@ static const struct trial {
 } TRIALS[] = {
     {"the other algorithm", {.winograd = true}},
     {"tile 8x1", {.pixels = 8, .slices = 1}},
+    {"tile 7x1", {.pixels = TN_ODD_TILE_PIXELS, .slices = 1}},
     {"tile 4x2", {.pixels = 4, .slices = 2}},
     {"the other order", {.interleaved = true}},
     {"tile 4x1", {.pixels = 4, .slices = 1}},
@@ -183,18 +185,45 @@ static bool any_layer(const tuner *t, bool (*test)(const contender *, const cont
     return false;
 }
 
-static void take_winners(tuner *t, const contender *holder, const contender *challenger,
-                         tn_tuning_progress *progress)
+static double total_ms(const tuner *t, const contender *c)
 {
-    progress->before_ms = progress->after_ms = holder->ms[layer_count(t)];
+    double total = 0;
+    for (int i = 0; i <= layer_count(t); i++)
+        total += c->ms[i];
+    return total;
+}
+
+/* Leaves in t->tried the best variants, with those of the winners. Gives their number. */
+static int gather_winners(tuner *t, const contender *holder, const contender *challenger)
+{
+    int count = 0;
     for (int i = 0; i < layer_count(t); i++) {
-        const bool improved = wins(holder, challenger, i);
-        if (improved)
-            t->best.layers[i].variant = challenger->variants[i];
-        progress->layers_improved += improved;
-        progress->before_ms += holder->ms[i];
-        progress->after_ms += (improved ? challenger : holder)->ms[i];
+        const bool won = wins(holder, challenger, i);
+        t->tried.layers[i].variant = won ? challenger->variants[i] : t->best.layers[i].variant;
+        count += won;
     }
+    return count;
+}
+
+/* A win may be luck, or may slow the neighbours that read its tiles. So the winners have to beat
+ * the best network once more, together and by its whole time. */
+static tn_status confirm_winners(tuner *t, int winners, tn_tuning_progress *progress)
+{
+    contender holder = {0}, challenger = {0};
+    tn_status status = compile(t, &t->best, &holder);
+    if (!status)
+        status = compile(t, &t->tried, &challenger);
+    if (!status)
+        status = race(t, &holder, &challenger);
+    if (!status && total_ms(t, &challenger) < total_ms(t, &holder)) {
+        memcpy(t->best.layers, t->tried.layers, layer_count(t) * sizeof *t->best.layers);
+        progress->layers_improved = winners;
+        progress->before_ms = total_ms(t, &holder);
+        progress->after_ms = total_ms(t, &challenger);
+    }
+    retire(&holder);
+    retire(&challenger);
+    return status;
 }
 
 static tn_variant changed(tn_variant variant, const tn_variant *change)
@@ -215,6 +244,7 @@ static tn_variant changed(tn_variant variant, const tn_variant *change)
 static tn_status run_trial(tuner *t, const struct trial *trial, tn_tuning_progress *progress)
 {
     contender holder = {0}, challenger = {0};
+    int winners = 0;
     for (int i = 0; i < layer_count(t); i++)
         t->tried.layers[i] =
             (tn_layer){t->best.layers[i].key, changed(t->best.layers[i].variant, &trial->change)};
@@ -225,12 +255,12 @@ static tn_status run_trial(tuner *t, const struct trial *trial, tn_tuning_progre
         status = race(t, &holder, &challenger);
         if (!status && any_layer(t, wins, &holder, &challenger))
             status = disqualify(t, &holder, &challenger, progress);
-        if (!status)
-            take_winners(t, &holder, &challenger, progress);
+        progress->before_ms = progress->after_ms = total_ms(t, &holder);
+        winners = gather_winners(t, &holder, &challenger);
     }
     retire(&holder);
     retire(&challenger);
-    return status;
+    return !status && winners ? confirm_winners(t, winners, progress) : status;
 }
 
 static tn_status list_layers(tuner *t)

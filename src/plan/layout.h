@@ -19,10 +19,10 @@
 typedef struct tn_layout {
     tn_shape shape;
     bool flat;
-    int lane_axis;                /* with TN_NO_AXIS only the first lane is used */
-    int pixel_axis;               /* or TN_NO_AXIS */
-    int tile_pixels, tile_slices; /* powers of two */
-    int strides[TN_MAX_RANK];     /* in tiles; in elements if flat */
+    int lane_axis;  /* with TN_NO_AXIS only the first lane is used */
+    int pixel_axis; /* or TN_NO_AXIS */
+    int tile_pixels, tile_slices;
+    int strides[TN_MAX_RANK]; /* in tiles; in elements if flat */
     int fold;
     int width, height; /* of the part of the texture that it covers, from the origin */
 } tn_layout;

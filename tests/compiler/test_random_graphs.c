@@ -244,7 +244,7 @@ static tn_compile_desc options_for(unsigned seed)
     if (!sketch_int(&s, 0, 3))
         desc.target.loop_budget = sketch_int(&s, 3, 9);
     static const char *const VARIANTS[] = {"algorithm=winograd order=rows", "weights=literal",
-                                           "weights=block sum=blended",
+                                           "weights=block sum=blended", "tile=7x1",
                                            "tile=2x2 order=rows fetch=sampled"};
     if (sketch_int(&s, 0, 1))
         desc.tuning = tuning_for_all(VARIANTS[sketch_int(&s, 0, TN_COUNT_OF(VARIANTS) - 1)]);

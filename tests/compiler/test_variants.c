@@ -114,6 +114,29 @@ static void a_tile_is_kept_only_if_the_target_allows_it(void **state)
     tn_plan_destroy(plan);
 }
 
+static void build_halving_convs(sketch *s, const void *width)
+{
+    const tn_window halving = {{{3, 2, 1, 1, 1}, {3, 2, 1, 1, 1}}};
+    tn_node *x = sketch_input(s, TN_SHAPE(s->job, 1, 8, 40, *(const int *)width));
+    x = sketch_conv(s, x, 32, 3);
+    sketch_output(s, tn_conv(sketch_node(s, "Conv"), x,
+                             sketch_weights(s, TN_SHAPE(s->job, 64, 32, 3, 3)), NULL, &halving, 1));
+}
+
+static void tiles_are_seven_wide_where_that_wastes_less(void **state)
+{
+    (void)state;
+    static const int WIDTHS[][2] = {{28, 7}, {27, 7}, {32, 8}, {140, 8}};
+    const tn_compile_desc desc = {.target = tiled_target(8, true)};
+    for (int i = 0; i < TN_COUNT_OF(WIDTHS); i++) {
+        tn_plan *plan = sketch_check(build_halving_convs, &WIDTHS[i][0], &desc);
+        assert_string_equal(plan_outline(plan), "conv conv");
+        for (int pass = 1; pass <= 2; pass++)
+            assert_int_equal(plan->passes[pass].result.layout.tile_pixels, WIDTHS[i][1]);
+        tn_plan_destroy(plan);
+    }
+}
+
 /* Files like this exist, so it must load, and its key must name this layer, for ever. */
 static void version_1_loads_and_applies(void **state)
 {
@@ -169,6 +192,7 @@ int main(void)
         cmocka_unit_test(literal_weights_need_one_tile_for_all_channels),
         cmocka_unit_test(weights_pass_through_a_block_piece_by_piece),
         cmocka_unit_test(a_tile_is_kept_only_if_the_target_allows_it),
+        cmocka_unit_test(tiles_are_seven_wide_where_that_wastes_less),
         cmocka_unit_test(version_1_loads_and_applies),
         cmocka_unit_test(bad_files_are_refused),
     };
