@@ -185,12 +185,22 @@ static bool any_layer(const tuner *t, bool (*test)(const contender *, const cont
     return false;
 }
 
-static double total_ms(const tuner *t, const contender *c)
+/* Of what was measured on both sides, since a coarse timer may never see a short pass. */
+static double total_ms(const tuner *t, const contender *c, const contender *rival)
 {
     double total = 0;
     for (int i = 0; i <= layer_count(t); i++)
-        total += c->ms[i];
+        total += isfinite(c->ms[i]) && isfinite(rival->ms[i]) ? c->ms[i] : 0;
     return total;
+}
+
+static bool wins_overall(const tuner *t, const contender *holder, const contender *challenger)
+{
+    double changed_ms = 0;
+    for (int i = 0; i < layer_count(t); i++)
+        changed_ms += is_new(holder, challenger, i) ? holder->ms[i] : 0;
+    const double gain = total_ms(t, holder, challenger) - total_ms(t, challenger, holder);
+    return gain > changed_ms * (1 - WINNING_SHARE);
 }
 
 /* Leaves in t->tried the best variants, with those of the winners. Gives their number. */
@@ -206,7 +216,7 @@ static int gather_winners(tuner *t, const contender *holder, const contender *ch
 }
 
 /* A win may be luck, or may slow the neighbours that read its tiles. So the winners have to beat
- * the best network once more, together and by its whole time. */
+ * the best network once more, together and with every pass counted. */
 static tn_status confirm_winners(tuner *t, int winners, tn_tuning_progress *progress)
 {
     contender holder = {0}, challenger = {0};
@@ -215,11 +225,11 @@ static tn_status confirm_winners(tuner *t, int winners, tn_tuning_progress *prog
         status = compile(t, &t->tried, &challenger);
     if (!status)
         status = race(t, &holder, &challenger);
-    if (!status && total_ms(t, &challenger) < total_ms(t, &holder)) {
+    if (!status && wins_overall(t, &holder, &challenger)) {
         memcpy(t->best.layers, t->tried.layers, layer_count(t) * sizeof *t->best.layers);
         progress->layers_improved = winners;
-        progress->before_ms = total_ms(t, &holder);
-        progress->after_ms = total_ms(t, &challenger);
+        progress->before_ms = total_ms(t, &holder, &challenger);
+        progress->after_ms = total_ms(t, &challenger, &holder);
     }
     retire(&holder);
     retire(&challenger);
@@ -255,7 +265,7 @@ static tn_status run_trial(tuner *t, const struct trial *trial, tn_tuning_progre
         status = race(t, &holder, &challenger);
         if (!status && any_layer(t, wins, &holder, &challenger))
             status = disqualify(t, &holder, &challenger, progress);
-        progress->before_ms = progress->after_ms = total_ms(t, &holder);
+        progress->before_ms = progress->after_ms = total_ms(t, &holder, &holder);
         winners = gather_winners(t, &holder, &challenger);
     }
     retire(&holder);
