@@ -58,7 +58,7 @@ void tn_lower_sample(tn_lowering *l, const tn_node *node)
     tn_layout layout = tn_plain_layout(l, &node->shape, lane_axis);
     /* Each pixel of a tile has a loop of its own. */
     while (layout.tile_pixels * taps > l->target.loop_budget)
-        layout.tile_pixels /= 2;
+        layout.tile_pixels = l->odd_tiles ? 1 : layout.tile_pixels / 2;
     tn_shader *shader = tn_shader_begin(l, tn_add_buffer(l, layout, tn_format_for(l, node)));
     tn_shader_flag(shader, "LANES_DIFFER",
                    lane_axis != TN_NO_AXIS && indices->shape.dims[lane_axis + 1] > 1);

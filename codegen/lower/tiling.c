@@ -33,7 +33,7 @@ int tn_most_layers(const tn_lowering *l)
 unsigned tn_tile_bit(int pixels, int slices)
 {
     unsigned bit = 1;
-    for (; pixels > 1; pixels /= 2)
+    for (; pixels > 1; pixels = tn_divide_up(pixels, 2))
         bit <<= 1;
     for (; slices > 1; slices /= 2)
         bit <<= 4;

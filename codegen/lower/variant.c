@@ -12,6 +12,7 @@
 
 #define MULTIPLY_ADD_COST 0.15 /* of a vec4, in fetches */
 #define WINOGRAD_SHARE 0.8     /* of the direct cost, under which its memory is well spent */
+#define MISALIGNED_FACTOR 1.25 /* for a division at every fetch */
 
 enum {
     CACHE_BYTES = 8 << 20,
@@ -67,28 +68,6 @@ static double settle_tile(tn_lowering *l, const tn_sliding *w, tn_variant *varia
     return tn_pass_cost(l, &layout, cost, w);
 }
 
-static double graph_cost(tn_lowering *l)
-{
-    double cost = 0;
-    for (int id = 0; id < l->graph->node_count; id++) {
-        const tn_node *node = l->graph->nodes[id];
-        if (node->op == TN_OP_CONV || node->op == TN_OP_MATMUL || node->op == TN_OP_POOL) {
-            const tn_sliding w = tn_describe_sliding(node);
-            cost += settle_tile(l, &w, &(tn_variant){0});
-        }
-    }
-    return cost;
-}
-
-void tn_choose_tile_widths(tn_lowering *l)
-{
-    if (tn_most_layers(l) < TN_ODD_TILE_PIXELS)
-        return;
-    const double even_cost = graph_cost(l);
-    l->odd_tiles = true;
-    l->odd_tiles = graph_cost(l) < even_cost;
-}
-
 /* Winograd and row order are measured on CPUs only, so a GPU gets them from a tuning. */
 static tn_variant default_variant(tn_lowering *l, const tn_sliding *w)
 {
@@ -116,6 +95,44 @@ static const char *layer_key(tn_job *job, const tn_sliding *w)
     for (int i = w->spatial_rank - 1; i >= 0 && !w->is_matmul; i--)
         tn_text_add(&key, ":k%ds%dd%d", w->axes[i].size, w->axes[i].stride, w->axes[i].dilation);
     return tn_text_string(&key);
+}
+
+/* Or NULL. */
+static const tn_variant *tuned_variant(const tn_lowering *l, const char *key)
+{
+    const tn_layer *tuned = tn_tuning_find(l->desc->tuning, key);
+    if (!tuned)
+        tuned = tn_tuning_find(l->desc->tuning, TN_EVERY_LAYER);
+    return tuned ? &tuned->variant : NULL;
+}
+
+/* With the tiles of the tuning, which cost more where they go against the graph's widths. */
+static double graph_cost(tn_lowering *l)
+{
+    double total = 0;
+    for (int id = 0; id < l->graph->node_count; id++) {
+        const tn_node *node = l->graph->nodes[id];
+        if (node->op != TN_OP_CONV && node->op != TN_OP_MATMUL && node->op != TN_OP_POOL)
+            continue;
+        const tn_sliding w = tn_describe_sliding(node);
+        const tn_variant *tuned = l->desc->tuning ? tuned_variant(l, layer_key(l->job, &w)) : NULL;
+        tn_variant variant = {.pixels = tuned ? tuned->pixels : 0,
+                              .slices = tuned ? tuned->slices : 0};
+        const double cost = settle_tile(l, &w, &variant);
+        const bool misaligned =
+            variant.pixels > 1 && (variant.pixels == TN_ODD_TILE_PIXELS) != l->odd_tiles;
+        total += misaligned ? cost * MISALIGNED_FACTOR : cost;
+    }
+    return total;
+}
+
+void tn_choose_tile_widths(tn_lowering *l)
+{
+    if (tn_most_layers(l) < TN_ODD_TILE_PIXELS)
+        return;
+    const double even_cost = graph_cost(l);
+    l->odd_tiles = true;
+    l->odd_tiles = graph_cost(l) < even_cost;
 }
 
 static bool may_interleave(const tn_sliding *w, const tn_variant *variant)
@@ -193,10 +210,8 @@ void tn_lower_window(tn_lowering *l, const tn_node *node)
 {
     const tn_sliding w = tn_describe_sliding(node);
     tn_layer layer = {.key = layer_key(l->job, &w)};
-    const tn_layer *tuned = tn_tuning_find(l->desc->tuning, layer.key);
-    if (!tuned)
-        tuned = tn_tuning_find(l->desc->tuning, TN_EVERY_LAYER);
-    layer.variant = tuned ? tuned->variant : default_variant(l, &w);
+    const tn_variant *tuned = tuned_variant(l, layer.key);
+    layer.variant = tuned ? *tuned : default_variant(l, &w);
     const tn_sliding tiled = settle_variant(l, &w, &layer.variant);
     if (layer.variant.unfused)
         add_unfused_passes(l, &w, &layer);

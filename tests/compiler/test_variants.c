@@ -137,6 +137,24 @@ static void tiles_are_seven_wide_where_that_wastes_less(void **state)
     }
 }
 
+static void the_input_pass_follows_the_widths_of_a_tuning(void **state)
+{
+    (void)state;
+    static const struct {
+        int width;
+        const char *settings;
+        int input_pixels;
+    } CASES[] = {{28, "tile=8x1", 4}, {28, "fetch=sampled", 7}, {32, "tile=7x1", 7}};
+    for (int i = 0; i < TN_COUNT_OF(CASES); i++) {
+        tn_tuning *tuning = tuning_for_all(CASES[i].settings);
+        const tn_compile_desc desc = {.target = tiled_target(8, true), .tuning = tuning};
+        tn_plan *plan = sketch_check(build_halving_convs, &CASES[i].width, &desc);
+        assert_int_equal(plan->passes[0].result.layout.tile_pixels, CASES[i].input_pixels);
+        tn_plan_destroy(plan);
+        tn_tuning_destroy(tuning);
+    }
+}
+
 /* Files like this exist, so it must load, and its key must name this layer, for ever. */
 static void version_1_loads_and_applies(void **state)
 {
@@ -193,6 +211,7 @@ int main(void)
         cmocka_unit_test(weights_pass_through_a_block_piece_by_piece),
         cmocka_unit_test(a_tile_is_kept_only_if_the_target_allows_it),
         cmocka_unit_test(tiles_are_seven_wide_where_that_wastes_less),
+        cmocka_unit_test(the_input_pass_follows_the_widths_of_a_tuning),
         cmocka_unit_test(version_1_loads_and_applies),
         cmocka_unit_test(bad_files_are_refused),
     };
