@@ -104,7 +104,9 @@ def measure_row(asked: Optional[list[str]], setup: Setup, driver: Driver, worklo
             for runtime, earlier in row.results.items():
                 if earlier:
                     later = measure(runtime, trials[runtime])
-                    row.results[runtime] = later and earlier.joined(later)
+                    # A peer's failure must not take its good rounds out of the ratios.
+                    kept = earlier if RUNTIMES[runtime].is_peer else None
+                    row.results[runtime] = earlier.joined(later) if later else kept
     return row
 
 
@@ -144,8 +146,13 @@ def run(options: argparse.Namespace, scratch: Path) -> bool:
     sound = True
     for name in options.drivers:
         driver = probe_driver(name, scratch / f"probe-{name}")
+        rows = []
+        for workload in workloads:
+            rows.append(measure_row(options.runtimes, setup, driver, workload))
+            # Like the times set against it, the peak is the best of several starts.
+            again = probe_driver(name, scratch / f"probe-{name}-{workload.name}")
+            driver.peak_gmacs = max(driver.peak_gmacs, again.peak_gmacs)
         progress(f"{name} peaks at {driver.peak_gmacs:.1f} GMAC/s")
-        rows = [measure_row(options.runtimes, setup, driver, workload) for workload in workloads]
         print_driver(driver, rows)
         drivers.append(driver)
         sound &= all(RUNTIMES[key].is_peer or (result and result.correct)

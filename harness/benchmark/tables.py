@@ -19,6 +19,8 @@ class Row:
 
     def ratio(self, runtime: str, figure: Figure) -> Optional[float]:
         """The best peer's figure over the runtime's. A wrong result counts on neither side."""
+        if any(RUNTIMES[key].is_peer and not result for key, result in self.results.items()):
+            return None  # the peer that failed may be the fastest
         correct = {key: figure(result) for key, result in self.results.items() if result and result.correct}
         best = min((value for key, value in correct.items() if RUNTIMES[key].is_peer), default=None)
         return best / correct[runtime] if best and runtime in correct else None
