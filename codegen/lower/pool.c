@@ -101,6 +101,11 @@ void tn_assign_textures(tn_lowering *l)
         draw->textures = textures;
         draw->target = target;
     }
+    for (int i = 0; i < l->buffer_count; i++)
+        if (l->buffers[i]->texture >= 0 && shares_texture(l->buffers[i])) {
+            tn_texture *texture = &p.textures[l->buffers[i]->texture];
+            texture->height = tn_texture_height(&l->target, texture->height);
+        }
     l->plan->textures = tn_keep(l, p.textures, p.count, sizeof *p.textures);
     l->plan->texture_count = p.count;
 }

@@ -109,6 +109,14 @@ static void arrange(tn_lowering *l, tn_layout *layout)
     }
 }
 
+int tn_texture_height(const tn_target *target, int rows)
+{
+    int height = rows;
+    while (target->software && height > 0 && (height & (height - 1)) == 0)
+        height++;
+    return height <= target->texture_size ? height : rows;
+}
+
 tn_buffer *tn_add_buffer(tn_lowering *l, tn_layout layout, tn_format format)
 {
     arrange(l, &layout);
@@ -182,6 +190,7 @@ tn_buffer *tn_store_constant(tn_lowering *l, const tn_node *node, tn_layout layo
         if (buffer->format == format && same_tiling(&buffer->layout, &layout))
             return buffer;
     tn_buffer *buffer = tn_add_buffer(l, layout, format);
+    buffer->layout.height = tn_texture_height(&l->target, buffer->layout.height);
     const size_t texels =
         (size_t)buffer->layout.width * buffer->layout.height * tn_layout_layers(&layout);
     packing p = {node->values, tn_keep(l, NULL, texels, tn_texel_bytes(format))};

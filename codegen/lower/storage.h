@@ -16,6 +16,10 @@ int tn_strided_axes(const tn_layout *layout, int *axes);
 
 /* Completes the layout. */
 tn_buffer *tn_add_buffer(tn_lowering *l, tn_layout layout, tn_format format);
+
+/* Of a texture for `rows`. llvmpipe compiles a program again for each mix of textures whose heights
+ * are and are not powers of two, so a software renderer gets none that is. */
+int tn_texture_height(const tn_target *target, int rows);
 tn_buffer *tn_add_buffer_like(tn_lowering *l, const tn_buffer *model, tn_format format);
 
 /* Reorders a complete layout so that all the slices of a row of pixels follow each other. Fragments

@@ -56,6 +56,21 @@ class CacheTest(CommandTest):
         self.assertEqual({entry.parent for entry in self.entries()}, {self.cache})
         self.assertEqual(self.cache.stat().st_mode & 0o077, 0)
 
+    def test_a_second_start_leaves_the_driver_nothing_to_compile(self):
+        # One program serves these layers, whose weights take several heights of texture.
+        widths = [64, 32, 48, 64, 80, 128, 96, 64]
+        weights = {f"w{i}": random_array(widths[i + 1], widths[i], 1, 1) for i in range(7)}
+        self.model([node("Conv", [f"x{i}", f"w{i}"], f"x{i + 1}") for i in range(7)],
+                   [port("x0", [1, 64, 16, 16])], [port("x7", [1, 64, 16, 16])], weights)
+        mesa_cache = self.folder / "mesa"
+        mesa_cache.mkdir()
+        entries = []
+        for _ in range(2):
+            self.bench(MESA_SHADER_CACHE_DIR=str(mesa_cache))
+            entries.append(set(mesa_cache.rglob("*")))
+        self.assertTrue(entries[0])
+        self.assertEqual(entries[1], entries[0])
+
     def test_variables_choose_the_folder(self):
         xdg = str(self.folder / "xdg")
         for env, folder in [({"XDG_CACHE_HOME": xdg}, "xdg/texelnet"),
