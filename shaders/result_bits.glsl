@@ -1,14 +1,12 @@
 // The target cannot render to 32-bit floats, so their bits are written as integers.
-layout(location = 0) out uvec4 result_bits[TILE_PIXELS * TILE_SLICES];
-vec4 result[TILE_PIXELS * TILE_SLICES];
+layout(location = 0) out uvec4 result_bits[LAYERS];
+vec4 result[LAYERS];
 
 void compute_result();
 
 void main() {
     compute_result();
-    EACH_SLICE(EACH_PIXEL(
-        result_bits[s * TILE_PIXELS + p] = floatBitsToUint(result[s * TILE_PIXELS + p]);
-    ))
+    EACH_LAYER(result_bits[i] = floatBitsToUint(result[i]);)
 }
 
 #define main compute_result

@@ -72,5 +72,7 @@ endfunction()
 tn_add_random_graphs(minimum "100 106" ${minimum} "${hidden}")
 tn_add_random_graphs(half-floats "110 116" ${minimum} "${hidden} -GL_EXT_color_buffer_float")
 tn_add_random_graphs(softpipe "120 140" GALLIUM_DRIVER=softpipe TN_TEST_RENDERER=softpipe)
+# softpipe's derivatives are coarse, so there each fragment of a pair has to do the whole sum.
+tn_add_test(compiler/pairs-softpipe test_compiler_pairs GALLIUM_DRIVER=softpipe TN_TEST_RENDERER=softpipe)
 tn_add_random_graphs(zink "140 144" LIBGL_ALWAYS_SOFTWARE=1 GALLIUM_DRIVER=zink TN_TEST_RENDERER=zink
                      "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/driver_leaks.txt")

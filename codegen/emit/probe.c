@@ -109,6 +109,7 @@ static bool compile_probes(survey *s)
     const tn_tuning uniform = {.info.layer_count = 1, .layers = &every};
     desc.tuning = &uniform;
     desc.target.fill_fragments = 1;
+    desc.target.fine_derivatives = false;
     desc.dump_ir = NULL;
     for (int p = 0; p < PROBE_COUNT; p++) {
         tn_error error;

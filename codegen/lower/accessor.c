@@ -72,15 +72,24 @@ static const char *tile_string(writer *w, const char *sampler, const tn_layout *
     return sum.length ? tn_text_string(&sum) : "0";
 }
 
+static tn_index slice_in_tile(tn_algebra *algebra, const tn_layout *layout, const tn_index *at)
+{
+    if (layout->lane_axis == TN_NO_AXIS)
+        return tn_index_constant(0);
+    return tn_index_modulo(algebra, tn_index_divide(algebra, at[layout->lane_axis], 4),
+                           layout->tile_slices);
+}
+
 static tn_index layer_index(tn_algebra *algebra, const tn_layout *layout, const tn_index *at)
 {
-    tn_index slice = tn_index_constant(0), pixel = slice;
-    if (layout->lane_axis != TN_NO_AXIS)
-        slice = tn_index_modulo(algebra, tn_index_divide(algebra, at[layout->lane_axis], 4),
-                                layout->tile_slices);
-    if (layout->pixel_axis != TN_NO_AXIS)
-        pixel = tn_index_modulo(algebra, at[layout->pixel_axis], layout->tile_pixels);
-    return tn_index_scale_add(algebra, slice, layout->tile_pixels, pixel);
+    const tn_index pixel =
+        layout->pixel_axis == TN_NO_AXIS
+            ? tn_index_constant(0)
+            : tn_index_modulo(algebra, at[layout->pixel_axis], layout->tile_pixels);
+    if (layout->paired)
+        return pixel;
+    return tn_index_scale_add(algebra, slice_in_tile(algebra, layout, at), layout->tile_pixels,
+                              pixel);
 }
 
 /* Gives a float, or a vec4 if `*whole` comes back true. */
@@ -94,6 +103,9 @@ static const char *fetch_string(writer *w, const tn_source *source, bool *whole)
     const char *tile = tile_string(w, sampler, layout, source->at);
     if (layout->flat)
         return tn_string(job, "fetch_flat(%s, %s_fold, %s)", sampler, sampler, tile);
+    if (layout->paired)
+        tile = tn_string(job, "2 * (%s) + %s", tile,
+                         tn_index_string(slice_in_tile(algebra, layout, source->at), &w->locals));
 
     const char *layer = tn_index_string(layer_index(algebra, layout, source->at), &w->locals);
     const char *texel = tn_string(job, "fetch(%s, %s_fold, %s, %s)", sampler, sampler, tile, layer);

@@ -5,7 +5,7 @@
 
 static uint64_t buffer_bytes(const tn_buffer *buffer)
 {
-    return (uint64_t)tn_tile_count(&buffer->layout) * tn_layout_layers(&buffer->layout) *
+    return (uint64_t)tn_fragment_count(&buffer->layout) * tn_layout_layers(&buffer->layout) *
            tn_texel_bytes(buffer->format);
 }
 

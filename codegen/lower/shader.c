@@ -251,9 +251,13 @@ static tn_program_node **find_program(tn_lowering *l, const char *source)
 
 static void declare_result(tn_shader *shader)
 {
+    const int layers = tn_layout_layers(&shader->result->layout);
+    const bool as_bits = shader->result->format == TN_RGBA32UI;
+    tn_shader_constant(shader, "LAYERS", layers);
+    if (as_bits)
+        tn_shader_unroll(shader, "EACH_LAYER", "i", layers);
     tn_text_add(&shader->declarations, "%s",
-                shader->result->format == TN_RGBA32UI ? tn_file_result_bits_glsl
-                                                      : tn_file_result_glsl);
+                as_bits ? tn_file_result_bits_glsl : tn_file_result_glsl);
 }
 
 static const char *bit_fetches(const tn_shader *shader)

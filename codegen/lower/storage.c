@@ -29,6 +29,18 @@ tn_layout tn_flat_layout(const tn_shape *shape)
     return layout;
 }
 
+bool tn_takes_a_pair(int pixels, int slices)
+{
+    return slices == 2 && pixels * slices > TN_MAX_DRAW_BUFFERS;
+}
+
+void tn_set_tile(tn_layout *layout, int pixels, int slices)
+{
+    layout->tile_pixels = pixels;
+    layout->tile_slices = slices;
+    layout->paired = tn_takes_a_pair(pixels, slices);
+}
+
 int tn_tiles_along(const tn_layout *layout, int axis)
 {
     if (axis == TN_NO_AXIS)
@@ -36,9 +48,9 @@ int tn_tiles_along(const tn_layout *layout, int axis)
     return tn_divide_up(layout->shape.dims[axis], tn_layout_tile_span(layout, axis));
 }
 
-int64_t tn_tile_count(const tn_layout *layout)
+int64_t tn_fragment_count(const tn_layout *layout)
 {
-    int64_t count = 1;
+    int64_t count = layout->paired ? 2 : 1;
     for (int axis = 0; axis < layout->shape.rank; axis++)
         count *= tn_tiles_along(layout, axis);
     return layout->flat ? (count + 3) / 4 : count;
@@ -68,8 +80,8 @@ static int bits_for(int64_t count)
 static bool arrange_as_image(const tn_target *target, tn_layout *layout)
 {
     const int width = tn_tiles_along(layout, layout->pixel_axis);
-    const int64_t height = tn_tile_count(layout) / tn_max(width, 1);
-    if (target->software || width < IMAGE_WIDTH || width > target->texture_size ||
+    const int64_t height = tn_fragment_count(layout) / tn_max(width, 1);
+    if (target->software || layout->paired || width < IMAGE_WIDTH || width > target->texture_size ||
         height > target->texture_size || height < SOFTWARE_ROWS)
         return false;
     layout->fold = bits_for(width);
@@ -80,11 +92,12 @@ static bool arrange_as_image(const tn_target *target, tn_layout *layout)
 
 static void arrange_folded(tn_lowering *l, tn_layout *layout)
 {
-    const int count = (int)tn_tile_count(layout), limit = l->target.texture_size;
+    const int count = (int)tn_fragment_count(layout), limit = l->target.texture_size;
     int fold = l->target.software ? tn_min(bits_for(count / SOFTWARE_ROWS), SOFTWARE_FOLD)
                                   : bits_for(count) / 2;
     while (fold > 0 && 1 << fold > limit)
         fold--;
+    fold = tn_max(fold, layout->paired); /* a pair lies in one row */
     while (tn_divide_up(count, 1 << fold) > limit)
         fold++;
     if (1 << fold > limit)

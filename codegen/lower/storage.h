@@ -8,8 +8,12 @@
 tn_layout tn_tiled_layout(const tn_shape *shape, int lane_axis, int pixel_axis);
 tn_layout tn_flat_layout(const tn_shape *shape);
 
+/* The tile of a result. One too large for a fragment is paired, if that is enough. */
+bool tn_takes_a_pair(int pixels, int slices);
+void tn_set_tile(tn_layout *layout, int pixels, int slices);
+
 int tn_tiles_along(const tn_layout *layout, int axis);
-int64_t tn_tile_count(const tn_layout *layout);
+int64_t tn_fragment_count(const tn_layout *layout);
 
 /* The axes that a shader steps along, and their number. The last has the stride 1. */
 int tn_strided_axes(const tn_layout *layout, int *axes);

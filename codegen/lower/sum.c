@@ -48,6 +48,13 @@ static const char *blend_obstacle(const tn_shader *shader, const tn_sum *sum)
     return l->target.float_blend ? NULL : "the target cannot blend 32-bit floats";
 }
 
+/* `ends` says which runs the loop takes, and how a sum begins and finishes. */
+static void include_loop(tn_shader *shader, const char *ends)
+{
+    tn_shader_include(shader, ends);
+    tn_shader_include(shader, tn_file_sum_glsl);
+}
+
 /* The uniforms that tell a draw of a split sum its part. */
 typedef struct part {
     int first_run, run_count, is_first, is_last;
@@ -88,8 +95,7 @@ static void set_part(tn_shader *shader, const tn_sum *sum, const part *p, int fi
 static void draw_blended(tn_shader *shader, const tn_sum *sum, int per_draw)
 {
     const part p = declare_part(shader);
-    tn_shader_include(shader, tn_file_sum_blended_glsl);
-    tn_shader_include(shader, tn_file_sum_glsl);
+    include_loop(shader, tn_file_sum_blended_glsl);
     for (int first = 0; first < tn_run_count(sum); first += per_draw) {
         set_part(shader, sum, &p, first, tn_min(first + per_draw, tn_run_count(sum)));
         tn_shader_draw(shader, shader->result, first > 0);
@@ -108,8 +114,7 @@ static void draw_through_scratch(tn_shader *shader, const tn_sum *sum, int per_d
     tn_define_tile_accessor(shader, "partial", tn_add_temporary(l, scratch[0]));
     tn_buffer **partial = &shader->buffers[shader->sampler_count - 1];
     tn_define_epilogue(shader, sum->node);
-    tn_shader_include(shader, tn_file_sum_scratch_glsl);
-    tn_shader_include(shader, tn_file_sum_glsl);
+    include_loop(shader, tn_file_sum_scratch_glsl);
     for (int first = 0, draw = 0; first < tn_run_count(sum); first += per_draw, draw++) {
         const int end = tn_min(first + per_draw, tn_run_count(sum));
         set_part(shader, sum, &p, first, end);
@@ -127,11 +132,14 @@ tn_sum_report tn_draw_sum(tn_shader *shader, const tn_sum *sum)
     tn_shader_ints(shader, "runs", sum->runs, 4);
     tn_text_add(&shader->declarations, "const bvec3 RUNS_MOVE = bvec3(%d, %d, %d);\n",
                 sum->runs[0] > 1, sum->runs[1] > 1, sum->runs[2] > 1);
+    tn_shader_include(shader, tn_file_runs_glsl);
     if (!tn_sum_is_split(shader->lowering, sum)) {
         tn_define_epilogue(shader, sum->node);
         set_block(shader, sum, 0, tn_run_count(sum));
-        tn_shader_include(shader, tn_file_sum_whole_glsl);
-        tn_shader_include(shader, tn_file_sum_glsl);
+        if (shader->result->layout.paired)
+            tn_shader_include(shader, tn_file_sum_paired_glsl);
+        else
+            include_loop(shader, tn_file_sum_whole_glsl);
         tn_shader_draw(shader, shader->result, false);
         return (tn_sum_report){false, sum->products ? ONE_DRAW : ""};
     }

@@ -43,7 +43,7 @@ unsigned tn_tile_bit(int pixels, int slices)
 double tn_pass_cost(const tn_lowering *l, const tn_layout *layout, tn_tile_cost cost,
                     const void *context)
 {
-    double fragments = (double)tn_tile_count(layout);
+    double fragments = (double)tn_fragment_count(layout);
     if (fragments > (double)l->target.texture_size * l->target.texture_size ||
         tn_layout_layers(layout) > tn_most_layers(l))
         return INFINITY;
@@ -66,14 +66,15 @@ void tn_choose_tile(const tn_lowering *l, tn_layout *layout, tn_tile_cost cost, 
     const int most_pixels = layout->pixel_axis == TN_NO_AXIS ? 1 : TN_MAX_DRAW_BUFFERS;
     const int most_slices = layout->lane_axis == TN_NO_AXIS ? 1 : TN_MAX_DRAW_BUFFERS;
     double least = INFINITY;
-    layout->tile_pixels = layout->tile_slices = 1;
+    tn_set_tile(layout, 1, 1);
     tn_layout trial = *layout;
-    for (trial.tile_slices = 1; trial.tile_slices <= most_slices; trial.tile_slices *= 2)
-        for (trial.tile_pixels = 1;
-             trial.tile_pixels <= most_pixels && tn_layout_layers(&trial) <= TN_MAX_DRAW_BUFFERS;
-             trial.tile_pixels = next_tile_pixels(l, trial.tile_pixels)) {
+    for (int slices = 1; slices <= most_slices; slices *= 2)
+        for (int pixels = 1; pixels <= most_pixels; pixels = next_tile_pixels(l, pixels)) {
+            tn_set_tile(&trial, pixels, slices);
+            if (trial.paired && !l->target.fine_derivatives)
+                continue;
             double total = tn_pass_cost(l, &trial, cost, context);
-            if (compiled & tn_tile_bit(trial.tile_pixels, trial.tile_slices))
+            if (compiled & tn_tile_bit(pixels, slices))
                 total -= fmin(TN_PROGRAM_COST, total * MOST_SHARING_DISCOUNT);
             if (total < least) {
                 least = total;

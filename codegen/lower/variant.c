@@ -11,6 +11,7 @@
 #include <math.h>
 
 #define MULTIPLY_ADD_COST 0.15 /* of a vec4, in fetches */
+#define JOIN_COST 0.7          /* of a pair's two halves, for each pixel */
 #define WINOGRAD_SHARE 0.8     /* of the direct cost, under which its memory is well spent */
 #define MISALIGNED_FACTOR 1.25 /* for a division at every fetch */
 
@@ -31,13 +32,22 @@ static double fragment_cost(const void *context, int pixels, int slices)
     const int weights = w->taps * slices * tn_input_lanes(w);
     const double run = tn_row_length(w, pixels) + (w->weights ? weights : 0) +
                        MULTIPLY_ADD_COST * weights * pixels;
+    const int *runs = w->sum.runs;
+    if (tn_takes_a_pair(pixels, slices))
+        return run * runs[0] * runs[1] * runs[2] * tn_divide_up(runs[3], 2) + 1 +
+               JOIN_COST * pixels;
     return run * tn_run_count(&w->sum) + (w->weights ? slices : 0);
+}
+
+static double unpaired_cost(const void *context, int pixels, int slices)
+{
+    return tn_takes_a_pair(pixels, slices) ? INFINITY : fragment_cost(context, pixels, slices);
 }
 
 static double unfetched_cost(const void *context, int pixels, int slices)
 {
     const tn_sliding *w = context;
-    return fragment_cost(w, pixels, slices) -
+    return unpaired_cost(w, pixels, slices) -
            (double)w->taps * slices * tn_input_lanes(w) * tn_run_count(&w->sum);
 }
 
@@ -59,7 +69,8 @@ static double settle_tile(tn_lowering *l, const tn_sliding *w, tn_variant *varia
     static const tn_tile_cost COSTS[] = {[TN_WEIGHTS_TEXTURE] = fragment_cost,
                                          [TN_WEIGHTS_BLOCK] = unfetched_cost,
                                          [TN_WEIGHTS_LITERAL] = literal_cost};
-    const tn_tile_cost cost = COSTS[variant->weights];
+    const bool is_split = variant->weights == TN_WEIGHTS_TEXTURE && tn_sum_is_split(l, &w->sum);
+    const tn_tile_cost cost = is_split ? unpaired_cost : COSTS[variant->weights];
     tn_layout layout = tn_sliding_layout(w, variant);
     if (!variant->pixels || isinf(tn_pass_cost(l, &layout, cost, w)))
         tn_choose_tile(l, &layout, cost, w, *tiles_in_use(l, w));

@@ -67,7 +67,8 @@ int tn_input_lanes(const tn_sliding *w)
 /* How often the pass reads each element of its input. */
 static double input_reads(const tn_sliding *w, const tn_layout *layout)
 {
-    const double rows = (double)tn_tile_count(layout) * tn_run_count(&w->sum);
+    const double rows =
+        (double)tn_fragment_count(layout) * tn_run_count(&w->sum) / (layout->paired ? 2 : 1);
     return rows * tn_row_length(w, layout->tile_pixels) * tn_input_lanes(w) * (w->dense ? 1 : 4) /
            tn_max(tn_count(w->x), 1);
 }
@@ -155,8 +156,7 @@ static void declare_row(tn_shader *shader, const tn_sliding *w)
 tn_layout tn_sliding_layout(const tn_sliding *w, const tn_variant *variant)
 {
     tn_layout layout = tn_tiled_layout(&w->node->shape, w->channel_axis, tn_sliding_axis(w, 0));
-    layout.tile_pixels = tn_max(variant->pixels, 1);
-    layout.tile_slices = tn_max(variant->slices, 1);
+    tn_set_tile(&layout, tn_max(variant->pixels, 1), tn_max(variant->slices, 1));
     return layout;
 }
 

@@ -165,7 +165,8 @@ def emit_flags(setup: Setup, driver: Driver) -> list[str]:
     if setup.emit_flags is not None:
         return setup.emit_flags
     return ["--software", "--texture-size", str(driver.texture_size),
-            "--draw-buffers", str(driver.draw_buffers), *["--float-blend"] * driver.float_blend]
+            "--draw-buffers", str(driver.draw_buffers), *["--float-blend"] * driver.float_blend,
+            *["--fine-derivatives"] * (driver.name == "llvmpipe")]
 
 
 def measure_webgl(trial: Trial) -> Result:

@@ -39,6 +39,8 @@ static const option DEVICE_OPTIONS[] = {
     {"--texture-size", NULL, OPTION_POSITIVE, FIELD(device.texture_size), "N", "Default: 2048."},
     {"--float-blend", NULL, OPTION_FLAG, FIELD(device.float_blend), NULL,
      "It has EXT_float_blend."},
+    {"--fine-derivatives", NULL, OPTION_FLAG, FIELD(device.fine_derivatives), NULL,
+     "Its dFdx is taken in each row of a quad, as llvmpipe's is."},
     {"--fragment-bits", NULL, OPTION_POSITIVE, FIELD(device.fragment_bits), "N",
      "The most that one fragment should write. Default: 256, or 1024 with --software."},
     {"--fill-fragments", NULL, OPTION_POSITIVE, FIELD(device.fill_fragments), "N",
@@ -59,6 +61,7 @@ static void apply_device_options(tn_target *target, const tn_target *given)
         target->fill_fragments = 256;
     }
     target->float_blend |= given->float_blend;
+    target->fine_derivatives |= given->fine_derivatives;
     override(&target->draw_buffers, given->draw_buffers);
     override(&target->texture_size, given->texture_size);
     override(&target->fragment_bits, given->fragment_bits);

@@ -25,6 +25,8 @@ static const struct trial {
     tn_variant change;
 } TRIALS[] = {
     {"the other algorithm", {.winograd = true}},
+    {"tile 8x2", {.pixels = 8, .slices = 2}},
+    {"tile 7x2", {.pixels = TN_ODD_TILE_PIXELS, .slices = 2}},
     {"tile 8x1", {.pixels = 8, .slices = 1}},
     {"tile 7x1", {.pixels = TN_ODD_TILE_PIXELS, .slices = 1}},
     {"tile 4x2", {.pixels = 4, .slices = 2}},

@@ -33,17 +33,19 @@ bool tn_shape_is_valid(const tn_shape *shape)
     return true;
 }
 
-/* The number of the last tile that holds an element, or -1 if the layout makes no sense. Only the
+/* The last place of a tile that holds an element, or -1 if the layout makes no sense. Only the
  * bits of `mask` in each stride count. */
 static int64_t last_tile(const tn_layout *layout, int mask)
 {
     const tn_shape *shape = &layout->shape;
     if (layout->flat)
-        return (int64_t)(tn_shape_count(shape) - 1) / 4;
+        return layout->paired ? -1 : (int64_t)(tn_shape_count(shape) - 1) / 4;
     if (!within(layout->lane_axis, TN_NO_AXIS, shape->rank - 1) ||
         !within(layout->pixel_axis, TN_NO_AXIS, shape->rank - 1) ||
         !within(layout->tile_pixels, 1, TN_MAX_DRAW_BUFFERS) ||
-        !within(layout->tile_slices, 1, TN_MAX_DRAW_BUFFERS / layout->tile_pixels))
+        (layout->paired
+             ? layout->tile_slices != 2
+             : !within(layout->tile_slices, 1, TN_MAX_DRAW_BUFFERS / layout->tile_pixels)))
         return -1;
     int64_t tile = 0;
     for (int axis = 0; axis < shape->rank; axis++) {
@@ -52,7 +54,7 @@ static int64_t last_tile(const tn_layout *layout, int mask)
         const int steps = (shape->dims[axis] - 1) / tn_layout_tile_span(layout, axis);
         tile += (int64_t)steps * (layout->strides[axis] & mask);
     }
-    return tile;
+    return layout->paired ? 2 * tile + 1 : tile;
 }
 
 static bool tensor_fits(const tn_plan *plan, const tn_stored_tensor *tensor, const tn_shape *shape)

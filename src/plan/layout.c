@@ -2,7 +2,7 @@
 
 int tn_layout_layers(const tn_layout *layout)
 {
-    return layout->tile_pixels * layout->tile_slices;
+    return layout->tile_pixels * (layout->paired ? 1 : layout->tile_slices);
 }
 
 int tn_layout_tile_span(const tn_layout *layout, int axis)
@@ -22,6 +22,10 @@ typedef struct walk {
 static void visit_place(walk *w, size_t tile, size_t layer, size_t lane)
 {
     const tn_layout *layout = w->layout;
+    if (layout->paired) {
+        tile = 2 * tile + layer / layout->tile_pixels;
+        layer %= layout->tile_pixels;
+    }
     const size_t y = tile >> layout->fold, x = tile - (y << layout->fold);
     w->visit(w->context, w->element++,
              ((layer * layout->height + y) * layout->width + x) * 4 + lane);

@@ -5,6 +5,9 @@
  * slices, and writes each texel of it to a layer of its own. Tiles are numbered by `strides`, and
  * tile i lies at (i % 2^fold, i / 2^fold), so a tensor of any shape fits a square texture.
  *
+ * A *paired* tile has two slices and is computed by two fragments. Its slices lie side by side, in
+ * the places 2i and 2i + 1, with a layer for each pixel.
+ *
  * Lanes and texels past the end of an axis hold anything, NaN included, except in weights, where
  * they are zero.
  *
@@ -18,7 +21,7 @@
 
 typedef struct tn_layout {
     tn_shape shape;
-    bool flat;
+    bool flat, paired;
     int lane_axis;  /* with TN_NO_AXIS only the first lane is used */
     int pixel_axis; /* or TN_NO_AXIS */
     int tile_pixels, tile_slices;

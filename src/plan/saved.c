@@ -152,6 +152,7 @@ static void io_tensor(stream *s, void *item)
     io_shape(s, &layout->shape);
     io_numbers(s, layout->strides, layout->shape.rank, sizeof(int));
     IO_INT(s, layout->flat);
+    IO_INT(s, layout->paired);
     IO_INT(s, layout->lane_axis);
     IO_INT(s, layout->pixel_axis);
     IO_INT(s, layout->tile_pixels);

@@ -137,6 +137,7 @@ static void describe_device(tn_device *device)
     tn_target *target = &info->target;
     if (is_software(info->renderer))
         *target = (tn_target){.software = true, .fragment_bits = 1024, .fill_fragments = 256};
+    target->fine_derivatives = strstr(info->renderer, "llvmpipe") != NULL;
     target->half_floats_only =
         !info->float_targets && has_extension(gl, "GL_EXT_color_buffer_half_float");
     info->minimum_target = *target;

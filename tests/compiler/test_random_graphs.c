@@ -243,11 +243,16 @@ static tn_compile_desc options_for(unsigned seed)
                             .blend = sketch_int(&s, 0, TN_BLEND_OFF)};
     if (!sketch_int(&s, 0, 3))
         desc.target.loop_budget = sketch_int(&s, 3, 9);
-    static const char *const VARIANTS[] = {"algorithm=winograd order=rows", "weights=literal",
-                                           "weights=block sum=blended", "tile=7x1",
+    static const char *const VARIANTS[] = {"algorithm=winograd order=rows",
+                                           "weights=literal",
+                                           "weights=block sum=blended",
+                                           "tile=7x1",
+                                           "tile=7x2",
+                                           "tile=8x2 order=rows",
                                            "tile=2x2 order=rows fetch=sampled"};
     if (sketch_int(&s, 0, 1))
         desc.tuning = tuning_for_all(VARIANTS[sketch_int(&s, 0, TN_COUNT_OF(VARIANTS) - 1)]);
+    desc.target.fine_derivatives = true; /* where it is not so, the shaders have to notice */
     if (desc.target.half_floats_only && seed % 3)
         desc.precision = TN_PRECISION_FP16;
     return desc;

@@ -45,7 +45,8 @@ static inline tn_target choose_target(size_t choice)
                                 .draw_buffers = 8,
                                 .fragment_bits = 1024,
                                 .float_blend = true,
-                                .software = true};
+                                .software = true,
+                                .fine_derivatives = true};
     return choice % 2 ? software : (tn_target){.half_floats_only = choice % 8 == 0};
 }
 

@@ -138,7 +138,15 @@ tn_plan *mixing_plan(void)
     for (int i = 0; i < MIXING_COUNT; i++)
         weights[i] = tn_half_from_float(MIXING_WEIGHTS[i]);
     const tn_layout flat = flat_layout((tn_shape){2, {2, 8}}, 1);
-    const tn_layout tiled = {flat.shape, false, 1, TN_NO_AXIS, 1, 2, {1, 1}, 1, 2, 1};
+    const tn_layout tiled = {.shape = flat.shape,
+                             .lane_axis = 1,
+                             .pixel_axis = TN_NO_AXIS,
+                             .tile_pixels = 1,
+                             .tile_slices = 2,
+                             .strides = {1, 1},
+                             .fold = 1,
+                             .width = 2,
+                             .height = 1};
     plan->info =
         (tn_plan_info){.pass_count = 3, .node_count = 2, .program_count = 3, .draw_count = 4};
     plan->texture_count = 5;

@@ -69,7 +69,7 @@ static void a_buffer_too_small_is_left_alone(void **state)
 #define RECORD(...) sizeof((uint32_t[]){__VA_ARGS__}), 0, __VA_ARGS__
 #define NAME(a, b, c, d) 4, TEXT(a, b, c, d)
 #define NONE 0xffffffff
-#define FLAT_PAIR(texture) RECORD(texture, 1, 2, 1, 1, NONE, NONE, 1, 1, 0, 1, 1)
+#define FLAT_PAIR(texture) RECORD(texture, 1, 2, 1, 1, 0, NONE, NONE, 1, 1, 0, 1, 1)
 #define VERSION_1(...)                                                                             \
     TEXT(0x89, 'T', 'N', 'P'), TEXT('L', 'A', 'N', '\n'), 1, 0,                                    \
         RECORD(/* textures */ 3, RECORD(0, 1, 1, 1, 0), RECORD(0, 1, 1, 1, 0),                     \
@@ -224,6 +224,8 @@ static void each_broken_rule_is_named(void **state)
     ASSERT_REFUSED(plan->passes[1].first_draw = 2, "a pass");
     ASSERT_REFUSED(plan->passes[1].result.layout.strides[0] = 2, "a pass");
     ASSERT_REFUSED(plan->passes[1].result.layout.width = 1, "a pass");
+    ASSERT_REFUSED(plan->passes[1].result.layout.paired = true, "a pass");
+    ASSERT_REFUSED(plan->inputs[0].tensor.layout.paired = true, "an input");
     ASSERT_REFUSED(plan->inputs[0].info.shape.dims[1] = 9, "an input");
     ASSERT_REFUSED(plan->outputs[0].tensor.texture = 0, "never written");
     ASSERT_REFUSED(plan->nodes[0].pass = -1, "a node");

@@ -23,6 +23,9 @@ typedef struct tn_target {
     /* It cannot render to 32-bit floats. What needs 32 bits is then kept in integer textures, which
      * cannot be drawn as pictures, so compile for it with TN_PRECISION_FP16. */
     bool half_floats_only;
+    /* dFdx is taken in each row of a quad, so two fragments can share a sum. Where that is not so
+     * after all, the shaders notice: they are slower, and still right. */
+    bool fine_derivatives;
     uint64_t reserved[8];
 } tn_target;
 
