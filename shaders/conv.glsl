@@ -1,10 +1,22 @@
 // Each texel of weights serves every pixel of the tile, and each input every slice. A tap's weights
-// are all fetched before any is used, since a CPU spills the sums around every fetch.
+// are all fetched before any is used, since a CPU spills the sums around every fetch. They are not
+// an array, which SwiftShader would keep in memory.
+#define LANE_WEIGHT(c) (c < LANES ? weights(run, k, c, s) : vec4(0.0))
+
 void accumulate(ivec4 run) {
-    vec4 weight[LANES];
-    load_row(run);
+    LOAD_ROW(run)
     EACH_SLICE(EACH_TAP(
-        EACH_LANE(weight[c] = weights(run, k, c, s);)
-        EACH_PIXEL(EACH_LANE(sums[s * TILE_PIXELS + p] += weight[c] * ROW(p, k)[c];))
+        vec4 w0 = LANE_WEIGHT(0);
+        vec4 w1 = LANE_WEIGHT(1);
+        vec4 w2 = LANE_WEIGHT(2);
+        vec4 w3 = LANE_WEIGHT(3);
+        EACH_PIXEL(
+            vec4 x = ROW(p, k);
+            vec4 sum = sums[s * TILE_PIXELS + p] + w0 * x.x;
+            if (LANES > 1) sum += w1 * x.y;
+            if (LANES > 2) sum += w2 * x.z;
+            if (LANES > 3) sum += w3 * x.w;
+            sums[s * TILE_PIXELS + p] = sum;
+        )
     ))
 }

@@ -1,5 +1,8 @@
 // On a CPU, nearest sampling is faster than texelFetch.
-vec4 fetch(sampler2DArray tensor, int fold, int tile, int layer) {
-    vec2 texel_size = 1.0 / vec2(textureSize(tensor, 0).xy);
+vec4 fetch(sampler2DArray tensor, vec2 texel_size, int fold, int tile, int layer) {
     return textureLod(tensor, vec3((vec2(unfold(tile, fold)) + 0.5) * texel_size, layer), 0.0);
+}
+
+vec4 fetch(sampler2DArray tensor, int fold, int tile, int layer) {
+    return fetch(tensor, 1.0 / vec2(textureSize(tensor, 0).xy), fold, tile, layer);
 }

@@ -1,4 +1,4 @@
 void accumulate(ivec4 run) {
-    load_row(run);
+    LOAD_ROW(run)
     EACH_TAP(EACH_PIXEL(sums[p] = combine(sums[p], ROW(p, k));))
 }

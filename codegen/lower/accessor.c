@@ -108,7 +108,11 @@ static const char *fetch_string(writer *w, const tn_source *source, bool *whole)
                          tn_index_string(slice_in_tile(algebra, layout, source->at), &w->locals));
 
     const char *layer = tn_index_string(layer_index(algebra, layout, source->at), &w->locals);
-    const char *texel = tn_string(job, "fetch(%s, %s_fold, %s, %s)", sampler, sampler, tile, layer);
+    const char *size = tn_shader_holds_texel_size(w->shader, buffer)
+                           ? tn_string(job, "%s_texel_size, ", sampler)
+                           : "";
+    const char *texel =
+        tn_string(job, "fetch(%s, %s%s_fold, %s, %s)", sampler, size, sampler, tile, layer);
     *whole = !w->scattered && source->lane_axis != TN_NO_AXIS;
     if (*whole)
         return texel;

@@ -141,6 +141,12 @@ const char *tn_shader_bind(tn_shader *shader, const char *name, tn_buffer *buffe
     return name;
 }
 
+bool tn_shader_holds_texel_size(const tn_shader *shader, const tn_buffer *buffer)
+{
+    return shader->lowering->target.software && shader->sampled && !buffer->layout.flat &&
+           buffer->format != TN_RGBA32UI;
+}
+
 void tn_shader_include(tn_shader *shader, const char *file)
 {
     tn_text_add(&shader->code, "\n%s", file);
@@ -269,7 +275,8 @@ static const char *bit_fetches(const tn_shader *shader)
 }
 
 /* llvmpipe gathers a uniform lane by lane at every use, which is a sixth of a convolution's time.
- * So locate() copies them all, and from there on their names stand for the copies. */
+ * So locate() copies them all, and from there on their names stand for the copies. It takes the
+ * textures' sizes too, which SwiftShader would otherwise ask for and invert at every fetch. */
 static const char *held_uniforms(const tn_shader *shader)
 {
     if (!shader->lowering->target.software)
@@ -282,6 +289,14 @@ static const char *held_uniforms(const tn_shader *shader)
         tn_text_add(&copies, "%s held_%s;\n", type, name);
         tn_text_add(&filling, "    held_%s = %s + %s(zero);\n", name, name, type);
         tn_text_add(&renames, "#define %s held_%s\n", name, name);
+    }
+    for (int i = 0; i < shader->sampler_count; i++) {
+        const char *name = shader->samplers[i];
+        if (!tn_shader_holds_texel_size(shader, shader->buffers[i]))
+            continue;
+        tn_text_add(&copies, "vec2 %s_texel_size;\n", name);
+        tn_text_add(&filling, "    %s_texel_size = 1.0 / vec2(textureSize(%s, 0).xy);\n", name,
+                    name);
     }
     return tn_string(
         shader->job,

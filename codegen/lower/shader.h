@@ -53,6 +53,9 @@ const char *tn_shader_operator(tn_shader *shader, tn_pointwise_op op);
  * are added for its uniforms. */
 const char *tn_shader_bind(tn_shader *shader, const char *name, tn_buffer *buffer);
 
+/* Whether the name of this bound buffer, with _texel_size added, holds 1 / its texture's size. */
+bool tn_shader_holds_texel_size(const tn_shader *shader, const tn_buffer *buffer);
+
 /* The stride, as GLSL, of the i-th of the `count` strided axes of a bound buffer. */
 const char *tn_shader_stride(tn_shader *shader, const char *name, int i, int count);
 

@@ -147,10 +147,8 @@ static void declare_row(tn_shader *shader, const tn_sliding *w)
     tn_shader_flag(shader, "ROW_IS_CONTIGUOUS", length == tn_contiguous_length(w, pixels));
     tn_shader_unroll(shader, "EACH_SLOT", "i", length);
     tn_shader_unroll(shader, "EACH_TAP", "k", w->taps);
-    if (w->dense) {
+    if (w->dense)
         tn_shader_constant(shader, "LANES", tn_input_lanes(w));
-        tn_shader_unroll(shader, "EACH_LANE", "c", tn_input_lanes(w));
-    }
 }
 
 tn_layout tn_sliding_layout(const tn_sliding *w, const tn_variant *variant)
