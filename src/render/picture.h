@@ -18,7 +18,7 @@
     X(offset, true, 4)                                                                             \
     X(channels, false, 3)                                                                          \
     X(strides, false, 3)                                                                           \
-    X(packing, false, 2)                                                                           \
+    X(packing, false, 3)                                                                           \
     X(spans, false, 3)                                                                             \
     X(is_lane, false, 3)                                                                           \
     X(is_pixel, false, 3)                                                                          \

@@ -177,13 +177,3 @@ tn_target tiled_target(int layers, bool software)
     target.software = software;
     return target;
 }
-
-tn_tuning *tuning_for_all(const char *settings)
-{
-    char text[256];
-    snprintf(text, sizeof text, "texelnet-tuning 1\nrenderer any\nlayer * %s\n", settings);
-    tn_tuning *tuning;
-    tn_error error;
-    OR_FAIL(tn_tuning_load(text, strlen(text), &tuning, &error));
-    return tuning;
-}

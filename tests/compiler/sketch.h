@@ -53,7 +53,4 @@ const char *plan_outline(const tn_plan *plan);
 /* The device's target, with tiles of `layers` texels however small a tensor is. */
 tn_target tiled_target(int layers, bool software);
 
-/* A tuning with these settings for every layer. */
-tn_tuning *tuning_for_all(const char *settings);
-
 #endif

@@ -1,6 +1,7 @@
 /* Tiles that two fragments share. */
 #include "compiler/sketch.h"
 #include "support/test.h"
+#include "support/tunings.h"
 
 /* Odd and even numbers of slices on both sides, a residual that reads a pair, and groups. */
 static void build_convs(sketch *s, const void *context)

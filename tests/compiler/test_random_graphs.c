@@ -3,6 +3,7 @@
 #include "compiler/sketch.h"
 #include "support/gl.h"
 #include "support/test.h"
+#include "support/tunings.h"
 
 #include <stdio.h>
 #include <stdlib.h>

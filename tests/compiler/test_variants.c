@@ -1,6 +1,7 @@
 /* The variants that a tuning can choose, and the tuning file. */
 #include "compiler/sketch.h"
 #include "support/test.h"
+#include "support/tunings.h"
 #include "tuning/tuning.h"
 
 #include <string.h>

@@ -1,6 +1,7 @@
 /* The renderer on plans from the compiler, with the demo upscaler. */
 #include "host_gl.h"
 #include "render/device.h"
+#include "support/tunings.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -103,15 +104,14 @@ static void a_saved_plan_on_textures_gives_what_arrays_give(void **state)
     close_subject(s);
 }
 
-static void a_tiled_pass_is_drawn_as_it_is_read(void **state)
+static void assert_second_pass_is_drawn_as_it_is_read(tn_plan *plan)
 {
-    (void)state;
     enum {
         CHANNELS = 16,
         SIDE = 4 /* of their grid */
     };
     static float elements[CHANNELS * PIXELS], grid[CHANNELS * PIXELS];
-    const subject s = open_subject(compile_demo(&LUMA, tn_device_get_info(test_device())->target));
+    const subject s = open_subject(plan);
     const tn_texture_output_desc desc = {
         host_texture(GL_RGBA32F, SIDE * WIDTH, SIDE * HEIGHT, NULL),
         .viewport = {0, 0, SIDE * WIDTH, SIDE * HEIGHT}};
@@ -127,6 +127,23 @@ static void a_tiled_pass_is_drawn_as_it_is_read(void **state)
     }
     assert_red_is(desc.texture, SIDE * WIDTH, SIDE * HEIGHT, grid);
     close_subject(s);
+}
+
+static void a_tiled_pass_is_drawn_as_it_is_read(void **state)
+{
+    (void)state;
+    static const char *const SETTINGS[] = {"tile=1x4", "tile=4x2", "tile=7x1", "tile=7x2",
+                                           "tile=8x2 order=rows"};
+    tn_compile_desc desc = {.target = tn_device_get_info(test_device())->target,
+                            .inputs = (const tn_tensor *[]){&LUMA}};
+    for (size_t i = 0; i < sizeof SETTINGS / sizeof *SETTINGS; i++) {
+        tn_tuning *tuning = tuning_for_all(SETTINGS[i]);
+        desc.tuning = tuning;
+        tn_plan *plan = NULL;
+        assert_ok(tn_compile(demo, &desc, &plan, &last_error));
+        assert_second_pass_is_drawn_as_it_is_read(plan);
+        tn_tuning_destroy(tuning);
+    }
 }
 
 static void (*real_draw)(GLenum, GLint, GLsizei);

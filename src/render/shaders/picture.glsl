@@ -35,7 +35,7 @@ uniform ivec3 channels; // the first, how many, and 1 for BGR
 
 // Of the tensor. Its axes are x, y and the channel.
 uniform ivec3 strides;
-uniform ivec2 packing; // the fold, and the layers that one slice takes
+uniform ivec3 packing; // the fold, the pixels of a tile, and 1 if it is paired
 uniform ivec3 spans, is_lane, is_pixel; // of a tile; and 1 for the lane axis and the pixel axis
 
 layout(location = 0) out vec4 result;
@@ -53,7 +53,10 @@ float element(ivec3 at) {
 #ifdef TILED
     ivec3 within = at % spans;
     int lane = sum(within * is_lane);
-    return texel(sum(at / spans * strides), lane / 4 * packing.y + sum(within * is_pixel))[lane & 3];
+    int tile = sum(at / spans * strides), slice = lane / 4, pixel = sum(within * is_pixel);
+    if (packing.z == 1)
+        return texel(2 * tile + slice, pixel)[lane & 3];
+    return texel(tile, slice * packing.y + pixel)[lane & 3];
 #else
     int index = sum(at * strides);
     return texel(index >> 2, 0)[index & 3];
