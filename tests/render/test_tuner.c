@@ -1,6 +1,7 @@
 /* What the tuner decides, on a clock that only draws advance. */
 #include "fixture.h"
 #include "render/device.h"
+#include "support/tunings.h"
 
 #include <math.h>
 #include <string.h>
@@ -56,14 +57,11 @@ static bool tile_grows(double fixed_ms, double spillover_ms)
     device->clock_ms = fake_clock_ms;
     device->gl.DrawArrays = fake_draw;
 
-    static const char START[] =
-        "texelnet-tuning 1\nmodel 00000000\nrenderer any\nlayer * tile=1x1\n";
     static float zeros[3 * 32 * 32];
     const tn_tensor input = {TN_FLOAT32, SHAPE(1, 3, 32, 32), zeros};
     tn_model *model;
-    tn_tuning *start, *tuning;
+    tn_tuning *start = tuning_for_all("tile=1x1"), *tuning;
     assert_ok(tn_model_load(&(tn_model_desc){.path = MODEL}, &model, &last_error));
-    assert_ok(tn_tuning_load(START, strlen(START), &start, &last_error));
     const tn_compile_desc compile = {.target = tn_device_get_info(device)->target,
                                      .inputs = (const tn_tensor *[]){&input},
                                      .tuning = start};
