@@ -136,6 +136,7 @@ static void a_tiled_pass_is_drawn_as_it_is_read(void **state)
                                            "tile=8x2 order=rows"};
     tn_compile_desc desc = {.target = tn_device_get_info(test_device())->target,
                             .inputs = (const tn_tensor *[]){&LUMA}};
+    assert_second_pass_is_drawn_as_it_is_read(compile_demo(&LUMA, desc.target));
     for (size_t i = 0; i < sizeof SETTINGS / sizeof *SETTINGS; i++) {
         tn_tuning *tuning = tuning_for_all(SETTINGS[i]);
         desc.tuning = tuning;
