@@ -23,6 +23,10 @@ set(environment
   "TN_BUILD=${PROJECT_BINARY_DIR}"
   "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support"
   "PYTHONDONTWRITEBYTECODE=1")
+# The sanitizer of GCC 12 takes a driver's thread-local block for an old glibc's if
+# it happens to start 16 bytes into a page, and the leak check then crashes on the "header".
+# The check finds those blocks without this hook, as memory that the dynamic linker allocated.
+list(APPEND environment "ASAN_OPTIONS=intercept_tls_get_addr=0")
 
 # ARGN adds to the environment.
 function(tn_add_test name command)
