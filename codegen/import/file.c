@@ -54,7 +54,8 @@ const uint8_t *tn_file_read(tn_job *job, const char *path, size_t offset, size_t
     return bytes;
 }
 
-const char *tn_file_folder(tn_job *job, const char *path)
+/* With its final separator; "" for a bare name. */
+static const char *folder_of(tn_job *job, const char *path)
 {
 #ifdef _WIN32
     const char *separators = "/\\";
@@ -65,4 +66,36 @@ const char *tn_file_folder(tn_job *job, const char *path)
     while (length && !strchr(separators, path[length - 1]))
         length--;
     return tn_string(job, "%.*s", (int)length, path);
+}
+
+/* By Windows's rules too, so that a model means the same everywhere. */
+static bool stays_in_folder(const char *path)
+{
+    if (!*path || *path == '/' || *path == '\\' || strchr(path, ':'))
+        return false;
+    while (*path) {
+        const size_t length = strcspn(path, "/\\");
+        if (strncmp(path, "..", 2) == 0 && strspn(path, ". ") >= length)
+            return false;
+        path += length + (path[length] != 0);
+    }
+    return true;
+}
+
+const uint8_t *tn_file_read_external(tn_job *job, const tn_model_desc *model, const char *location,
+                                     size_t offset, size_t size)
+{
+    if (!stays_in_folder(location))
+        tn_fail(job, TN_ERROR_INVALID, "its external data '%s' is outside the model's folder",
+                location);
+    if (!model->path)
+        tn_fail(job, TN_ERROR_USAGE, "its data is in the file '%s', so load the model by its path",
+                location);
+    const char *path = tn_string(job, "%s%s", folder_of(job, model->path), location);
+    tn_error refusal = {.message = "the host refuses its external data"};
+    const tn_status status =
+        model->check_file ? model->check_file(model->user, path, &refusal) : TN_OK;
+    if (status)
+        tn_fail(job, status, "%s", refusal.message);
+    return tn_file_read(job, path, offset, size);
 }

@@ -3,6 +3,7 @@
 #define TN_IMPORT_FILE_H
 
 #include "support/job.h"
+#include "texelnet/compiler.h"
 
 /* The most that a protocol buffer or a flat buffer can address. */
 #define TN_MAX_FILE_BYTES INT32_MAX
@@ -12,7 +13,8 @@ size_t tn_file_size(tn_job *job, const char *path);
 /* Fails unless the file has all those bytes. */
 const uint8_t *tn_file_read(tn_job *job, const char *path, size_t offset, size_t size);
 
-/* With its final separator; "" for a bare name. */
-const char *tn_file_folder(tn_job *job, const char *path);
+/* Reads external data, from the folder of the model that `model` describes. */
+const uint8_t *tn_file_read_external(tn_job *job, const tn_model_desc *model, const char *location,
+                                     size_t offset, size_t size);
 
 #endif

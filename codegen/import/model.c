@@ -8,7 +8,6 @@
 #include <ctype.h>
 #include <string.h>
 
-/* ONNX has no signature, so it comes last. */
 /* TFLite goes first: it has a signature, and may start as an ONNX file does. */
 static const tn_importer *const IMPORTERS[] = {&tn_tflite_importer, &tn_onnx_importer};
 
@@ -93,7 +92,6 @@ static void load(tn_job *job, void *context)
     if (desc->path) {
         model->size = tn_file_size(job, desc->path);
         model->bytes = tn_file_read(job, desc->path, 0, model->size);
-        model->folder = tn_file_folder(job, desc->path);
     } else {
         if (desc->size > TN_MAX_FILE_BYTES)
             tn_fail(job, TN_ERROR_UNSUPPORTED, "the model is larger than the limit of 2 GiB");
@@ -103,7 +101,7 @@ static void load(tn_job *job, void *context)
     }
     model->importer = choose_importer(job, model);
     model->info.format = model->importer->format;
-    model->importer->parse(job, model);
+    model->importer->parse(job, model, desc);
 }
 
 tn_status tn_model_load(const tn_model_desc *desc, tn_model **model, tn_error *error)

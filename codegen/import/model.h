@@ -12,7 +12,7 @@ typedef struct tn_importer {
     bool (*recognizes)(const uint8_t *bytes, size_t size);
     /* Fills in the model's counts, inputs and contents from its bytes, and refuses, all at once,
      * the operators that it does not know. The job allocates from the model's arena. */
-    void (*parse)(tn_job *job, tn_model *model);
+    void (*parse)(tn_job *job, tn_model *model, const tn_model_desc *desc);
     /* Adds every node and output to a graph that already has the model's inputs. */
     void (*build)(tn_graph *graph, const tn_model *model);
 } tn_importer;
@@ -22,7 +22,6 @@ struct tn_model {
     const tn_importer *importer;
     const uint8_t *bytes;
     size_t size;
-    const char *folder; /* with its final separator; NULL for a model from memory */
     tn_model_info info;
     tn_port_info *inputs;
     const void *contents; /* the importer's own */

@@ -1,6 +1,7 @@
 #include "command/workload.h"
 
 #include "command/input_file.h"
+#include "files/model_file.h"
 #include "files/tensor.h"
 #include "report/text.h"
 
@@ -173,7 +174,7 @@ tn_status workload_open(workload *work, const char *path, const input_options *o
 {
     *work = (workload){.path = path, .format = options->picture};
     work->import_start = clock_ms();
-    tn_status status = tn_model_load(&(tn_model_desc){.path = path}, &work->model, error);
+    tn_status status = model_file_load(path, &work->model, error);
     work->import_ms = clock_ms() - work->import_start;
     if (status != TN_OK)
         return status;

@@ -83,21 +83,28 @@ class Structure(GraphTest):
 
 
 class ExternalData(GraphTest):
-    def run_with(self, **entries):
+    LINKS = {"model/inside": "data/w..bin", "model/outside": "../above.bin", "model/next": "../model2",
+             "shortcut": "model", "snapshot/m.onnx": "../model/m.onnx", "snapshot/w": "../model/data/w..bin"}
+
+    def run_with(self, model_path="model/m.onnx", **entries):
         """Gives three floats from external data. A file of 0 to 4 lies in the model's folder, and above."""
         weights = TensorProto(name="w", data_type=TensorProto.FLOAT, dims=[3],
                               data_location=TensorProto.EXTERNAL)
         with tempfile.TemporaryDirectory() as top:
             for key, value in entries.items():
                 weights.external_data.add(key=key, value=value.format(top=top))
-            os.makedirs(f"{top}/model/data")
-            for path in "above.bin", "model/data/w..bin":
+            for folder in "model/data", "model2", "snapshot":
+                os.makedirs(f"{top}/{folder}")
+            for path in "above.bin", "model/data/w..bin", "model2/w.bin", "snapshot/own.bin":
                 np.arange(5, dtype="<f4").tofile(f"{top}/{path}")
+            for link, target in self.LINKS.items():
+                os.symlink(target, f"{top}/{link}")
+            os.mkfifo(f"{top}/model/pipe")
             file = model(node("Add", ["x", "w"], ["y"]), initializers=[weights])
             Path(top, "model/m.onnx").write_bytes(file)
             np.save(f"{top}/x.npy", np.zeros((2, 3), np.float32))
-            done = subprocess.run([os.environ["TEXELNET"], "run", "model/m.onnx", "-i", "x.npy", "-o", "out"],
-                                  cwd=top, capture_output=True, text=True)
+            done = subprocess.run([os.environ["TEXELNET"], "run", model_path, "-i", "x.npy", "-o", "out"],
+                                  cwd=top, capture_output=True, text=True, timeout=60)
             if done.returncode:
                 return done.returncode, done.stderr
             return 0, np.load(f"{top}/out/output_0.npy")[0].tolist()
@@ -106,8 +113,17 @@ class ExternalData(GraphTest):
         self.assertEqual(self.run_with(location="data/w..bin"), (0, [0, 1, 2]))
         self.assertEqual(self.run_with(location="./data/w..bin", offset="8", length="12"), (0, [2, 3, 4]))
 
+    def test_links_that_stay_with_the_model(self):
+        for model_path, location in [("model/m.onnx", "inside"), ("shortcut/m.onnx", "inside"),
+                                     ("snapshot/m.onnx", "w"), ("snapshot/m.onnx", "own.bin")]:
+            with self.subTest(model_path=model_path, location=location):
+                self.assertEqual(self.run_with(model_path, location=location), (0, [0, 1, 2]))
+
     def test_refusals(self):
         for entries, words in [
+            (dict(location="outside"), "outside the model's folder"),
+            (dict(location="next/w.bin"), "outside the model's folder"),
+            (dict(location="pipe"), "no regular file"),
             (dict(location="../above.bin"), "outside the model's folder"),
             (dict(location="data/../../above.bin"), "outside the model's folder"),
             (dict(location="{top}/above.bin"), "outside the model's folder"),

@@ -83,8 +83,8 @@ typedef struct tn_onnx_document {
     int opset_count, value_count;
 } tn_onnx_document;
 
-/* Reads a ModelProto. `folder` is as for tn_onnx_read_tensor. */
-tn_onnx_document *tn_onnx_read(tn_proto message, const char *folder);
+/* Reads a ModelProto. `source` is as for tn_onnx_read_tensor. */
+tn_onnx_document *tn_onnx_read(tn_proto message, const tn_model_desc *source);
 
 /* Finds each node's operator, or refuses all the unknown ones at once. */
 void tn_onnx_find_operators(tn_job *job, const tn_onnx_document *document);

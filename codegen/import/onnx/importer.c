@@ -34,10 +34,10 @@ static tn_port_info describe_input(tn_job *job, const tn_onnx_port *port)
     return info;
 }
 
-static void parse(tn_job *job, tn_model *model)
+static void parse(tn_job *job, tn_model *model, const tn_model_desc *desc)
 {
     const tn_proto message = {.job = job, .at = model->bytes, .end = model->bytes + model->size};
-    tn_onnx_document *document = tn_onnx_read(message, model->folder);
+    tn_onnx_document *document = tn_onnx_read(message, desc);
     tn_onnx_find_operators(job, document);
     tn_onnx_link(job, document);
 

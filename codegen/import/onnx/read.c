@@ -14,7 +14,7 @@ enum {
 
 typedef struct reader {
     tn_job *job;
-    const char *folder;
+    const tn_model_desc *source;
     int depth, node_count;
 } reader;
 
@@ -50,7 +50,7 @@ static int read_attribute_value(reader *r, const tn_proto *message, tn_onnx_attr
         *TN_APPEND(r->job, attribute->strings, attribute->string_count) = tn_proto_string(message);
         break;
     case 5: /* t */
-        attribute->tensor = tn_onnx_read_tensor(tn_proto_message(message), r->folder);
+        attribute->tensor = tn_onnx_read_tensor(tn_proto_message(message), r->source);
         break;
     case 6: /* g */
         attribute->graph = read_graph(r, tn_proto_message(message));
@@ -179,7 +179,7 @@ static void read_graph_field(reader *r, const tn_proto *message, tn_onnx_graph *
     }
     case 5: /* initializer */
         *TN_APPEND(job, graph->initializers, graph->initializer_count) =
-            tn_onnx_read_tensor(tn_proto_message(message), r->folder);
+            tn_onnx_read_tensor(tn_proto_message(message), r->source);
         break;
     case 11: /* input */
         *TN_APPEND(job, graph->inputs, graph->input_count) = read_port(tn_proto_message(message));
@@ -214,10 +214,10 @@ static tn_onnx_opset read_opset(tn_proto message)
     return opset;
 }
 
-tn_onnx_document *tn_onnx_read(tn_proto message, const char *folder)
+tn_onnx_document *tn_onnx_read(tn_proto message, const tn_model_desc *source)
 {
     tn_job *job = message.job;
-    reader r = {.job = job, .folder = folder};
+    reader r = {.job = job, .source = source};
     tn_onnx_document *document = TN_NEW(job, tn_onnx_document, 1);
     while (tn_proto_next(&message)) {
         if (message.field == 7) /* graph */

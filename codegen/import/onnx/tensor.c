@@ -126,20 +126,6 @@ static tn_shape shape_of(tn_job *job, const tn_numbers *dims)
     return tn_shape_make(job, dims->count, whole);
 }
 
-/* By Windows's rules too, so that a model means the same everywhere. */
-static bool stays_in_folder(const char *path)
-{
-    if (!*path || *path == '/' || *path == '\\' || strchr(path, ':'))
-        return false;
-    while (*path) {
-        const size_t length = strcspn(path, "/\\");
-        if (strncmp(path, "..", 2) == 0 && strspn(path, ". ") >= length)
-            return false;
-        path += length + (path[length] != 0);
-    }
-    return true;
-}
-
 static size_t byte_count(tn_job *job, const char *digits)
 {
     uint64_t count = 0;
@@ -163,18 +149,12 @@ static void check_size(tn_job *job, const tn_onnx_tensor *tensor, size_t found, 
 }
 
 static const uint8_t *read_external(tn_job *job, const tn_onnx_tensor *tensor,
-                                    const storage *stored, const char *folder, size_t size)
+                                    const storage *stored, const tn_model_desc *source, size_t size)
 {
-    if (!stays_in_folder(stored->location))
-        tn_fail(job, TN_ERROR_INVALID, "its external data '%s' is outside the model's folder",
-                stored->location);
-    if (!folder)
-        tn_fail(job, TN_ERROR_USAGE, "its data is in the file '%s', so load the model by its path",
-                stored->location);
     if (stored->length)
         check_size(job, tensor, byte_count(job, stored->length), size, "bytes");
-    return tn_file_read(job, tn_string(job, "%s%s", folder, stored->location),
-                        byte_count(job, stored->offset), size);
+    return tn_file_read_external(job, source, stored->location, byte_count(job, stored->offset),
+                                 size);
 }
 
 /* A list of numbers may hold what the type cannot, and holds a float16 as its bits. */
@@ -189,12 +169,12 @@ static const double *typed_values(tn_numbers numbers, tn_type type)
 }
 
 static void find_elements(tn_job *job, tn_onnx_tensor *tensor, const storage *stored,
-                          const char *folder)
+                          const tn_model_desc *source)
 {
     const tn_type type = TYPES[tensor->type_code].type;
     const size_t count = tn_shape_count(&tensor->shape), size = count * tn_type_size(type);
     if (stored->external) {
-        tensor->bytes = read_external(job, tensor, stored, folder, size);
+        tensor->bytes = read_external(job, tensor, stored, source, size);
     } else if (stored->numbers.count) {
         check_size(job, tensor, stored->numbers.count, count, "elements");
         tensor->values = typed_values(stored->numbers, type);
@@ -205,7 +185,7 @@ static void find_elements(tn_job *job, tn_onnx_tensor *tensor, const storage *st
     }
 }
 
-const tn_onnx_tensor *tn_onnx_read_tensor(tn_proto message, const char *folder)
+const tn_onnx_tensor *tn_onnx_read_tensor(tn_proto message, const tn_model_desc *source)
 {
     tn_job *job = message.job;
     tn_onnx_tensor *tensor = TN_NEW(job, tn_onnx_tensor, 1);
@@ -216,7 +196,7 @@ const tn_onnx_tensor *tn_onnx_read_tensor(tn_proto message, const char *folder)
     job->subject = tn_string(job, "the tensor '%s'", tensor->name);
     tensor->shape = shape_of(job, &stored.dims);
     if (is_supported(tensor->type_code))
-        find_elements(job, tensor, &stored, folder);
+        find_elements(job, tensor, &stored, source);
     job->subject = NULL;
     return tensor;
 }

@@ -4,6 +4,7 @@
 
 #include "import/onnx/protobuf.h"
 #include "ir/graph.h"
+#include "texelnet/compiler.h"
 
 typedef struct tn_onnx_tensor {
     const char *name;
@@ -14,8 +15,8 @@ typedef struct tn_onnx_tensor {
     const double *values;
 } tn_onnx_tensor;
 
-/* Reads a TensorProto, and its external data from `folder`, which is NULL if there is none. */
-const tn_onnx_tensor *tn_onnx_read_tensor(tn_proto message, const char *folder);
+/* Reads a TensorProto, and its external data from beside the model `source`. */
+const tn_onnx_tensor *tn_onnx_read_tensor(tn_proto message, const tn_model_desc *source);
 
 tn_node *tn_onnx_constant(tn_graph *graph, const tn_onnx_tensor *tensor);
 

@@ -16,6 +16,11 @@ typedef struct tn_model_desc {
     const char *path; /* external weights are looked for in its folder */
     const void *data; /* copied */
     size_t size;
+    /* May be NULL. Is called before a file of external weights is opened; unless it returns TN_OK,
+     * loading stops with that. A path that leaves the folder as written is always refused, but only
+     * the host can tell where a symbolic link leads. */
+    tn_status (*check_file)(void *user, const char *path, tn_error *error);
+    void *user;
     uint64_t reserved[8];
 } tn_model_desc;
 
