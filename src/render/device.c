@@ -104,6 +104,7 @@ static void probe_features(tn_device *device)
         .sample_mask = device->version >= 31,
         .parallel_compile = has_extension(gl, "GL_KHR_parallel_shader_compile"),
         .external_images = !desktop && has_extension(gl, "GL_OES_EGL_image_external_essl3"),
+        .query_buffer = desktop && has_extension(gl, "GL_ARB_query_buffer_object"),
         .binary_formats = binaries ? get_limit(gl, GL_NUM_PROGRAM_BINARY_FORMATS) : 0,
     };
 }

@@ -13,7 +13,7 @@ typedef struct tn_features {
     bool indexed_masks;    /* ColorMaski, Enablei, IsEnabledi */
     bool indexed_blending; /* BlendFuncSeparatei, BlendEquationi, BlendEquationSeparatei */
     bool pause_feedback;   /* PauseTransformFeedback, ResumeTransformFeedback */
-    bool disjoint_flag, sample_mask, parallel_compile, external_images;
+    bool disjoint_flag, sample_mask, parallel_compile, external_images, query_buffer;
     int binary_formats; /* if any: GetProgramBinary, ProgramBinary, ProgramParameteri */
 } tn_features;
 

@@ -116,6 +116,8 @@ static void save_state(tn_device *device)
     gl->GetIntegerv(GL_ACTIVE_TEXTURE, &host->active_texture);
     gl->GetIntegerv(GL_PIXEL_PACK_BUFFER_BINDING, &host->pack_buffer);
     gl->GetIntegerv(GL_PIXEL_UNPACK_BUFFER_BINDING, &host->unpack_buffer);
+    if (device->features.query_buffer)
+        gl->GetIntegerv(TN_GL_QUERY_BUFFER_BINDING, &host->query_buffer);
     for (int i = 0; i < pixel_store_count(device); i++)
         gl->GetIntegerv(PIXEL_STORE[i], &host->pixel_store[i]);
     for (int i = 0; i < switch_count(device); i++)
@@ -150,6 +152,8 @@ void tn_state_take(tn_device *device)
     gl->BindVertexArray(device->vertex_array);
     gl->BindBuffer(GL_PIXEL_PACK_BUFFER, 0);
     gl->BindBuffer(GL_PIXEL_UNPACK_BUFFER, 0);
+    if (device->features.query_buffer)
+        gl->BindBuffer(TN_GL_QUERY_BUFFER, 0);
     for (int i = 0; i < pixel_store_count(device); i++)
         gl->PixelStorei(PIXEL_STORE[i], i < 2 ? 4 : 0);
     for (int i = 0; i < switch_count(device); i++)
@@ -236,6 +240,8 @@ void tn_state_give_back(tn_device *device)
     gl->BindVertexArray(host->vertex_array);
     gl->BindBuffer(GL_PIXEL_PACK_BUFFER, host->pack_buffer);
     gl->BindBuffer(GL_PIXEL_UNPACK_BUFFER, host->unpack_buffer);
+    if (device->features.query_buffer)
+        gl->BindBuffer(TN_GL_QUERY_BUFFER, host->query_buffer);
     for (int i = 0; i < pixel_store_count(device); i++)
         gl->PixelStorei(PIXEL_STORE[i], host->pixel_store[i]);
     for (int i = 0; i < switch_count(device); i++)

@@ -340,6 +340,36 @@ static void an_advanced_blend_equation_is_put_back(void **state)
     close_subject(s);
 }
 
+/* With one bound, GL takes the pointer for a query's result as an offset into the buffer. */
+static void a_query_buffer_takes_no_timings(void **state)
+{
+    (void)state;
+    const GLenum target = 0x9192, binding = 0x9193;
+    if (!test_device()->info.desktop)
+        skip();
+    GLuint buffer = 0;
+    host_gl.GenBuffers(1, &buffer);
+    host_gl.BindBuffer(target, buffer);
+    host_gl.BufferData(target, 64, NULL, GL_STREAM_COPY);
+    assert_int_equal(host_gl.GetError(), GL_NO_ERROR);
+
+    tn_device *device = make_device();
+    subject s = {mixing_plan(), NULL};
+    s.network = make_network(device, s.plan);
+    const tn_timing *timing = NULL;
+    assert_ok(tn_device_choose_timer(device, TN_TIMER_TIMESTAMP_QUERY, &last_error));
+    assert_ok(tn_network_set_timing(s.network, true, &last_error));
+    assert_mixes(s.network, 1);
+    assert_ok(tn_network_take_timing(s.network, &timing, &last_error));
+    assert_true(timing && !timing->discarded);
+    GLint bound = 0;
+    host_gl.GetIntegerv(binding, &bound);
+    assert_int_equal(bound, buffer);
+    host_gl.DeleteBuffers(1, &buffer);
+    close_subject(s);
+    tn_device_destroy(device);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -347,6 +377,7 @@ int main(void)
         cmocka_unit_test(a_host_may_opt_out_of_the_saving),
         cmocka_unit_test(a_program_deleted_while_in_use_is_no_error),
         cmocka_unit_test(an_advanced_blend_equation_is_put_back),
+        cmocka_unit_test(a_query_buffer_takes_no_timings),
     };
     host_gl_load(test_device());
     return cmocka_run_group_tests(tests, NULL, NULL);
