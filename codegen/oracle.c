@@ -3,6 +3,7 @@
 #include "compile.h"
 #include "import/model.h"
 #include "ir/evaluate.h"
+#include "plan/element.h"
 
 #include <math.h>
 
@@ -12,6 +13,7 @@
 /* How far the operand of a stepped operator may be off, as a share of its size. */
 #define FP32_NUDGE 1e-4
 #define FP16_NUDGE 1e-2
+#define EXACT_INTEGERS 0x1p24
 /* Elements under this level are masked, if they are all so many times larger than any other. */
 #define MASK_LEVEL (-1e3)
 #define MASK_GAP 100
@@ -166,12 +168,14 @@ static void compare(tn_job *job, const judging *j, const tn_node *goal, const do
     const double *lower = stepped ? expect(job, j->oracle, goal, -nudge, &stepped) : expected;
     const double *upper = stepped ? expect(job, j->oracle, goal, nudge, &stepped) : expected;
     const double peak = fmax(largest_magnitude(expected, count), 1e-30);
+    const bool is_exact = !stepped && !tn_type_is_float(goal->type) && peak <= EXACT_INTEGERS;
+    const double tolerance = is_exact ? 0 : half ? FP16_TOLERANCE : FP32_TOLERANCE;
     tn_judgement *judgement = j->judgement;
     judgement->compared = count;
     for (int i = 0; i < count; i++) {
         const double scale = isfinite(expected[i]) ? fmax(peak, fabs(expected[i])) : peak;
         const double error = distance(got[i], expected[i], lower[i], upper[i]) / scale;
-        judgement->wrong += error > (half ? FP16_TOLERANCE : FP32_TOLERANCE);
+        judgement->wrong += error > tolerance;
         if (i == 0 || error > judgement->error) {
             judgement->error = error;
             judgement->worst = i;

@@ -78,6 +78,34 @@ static void a_mask_hides_no_error_from_the_oracle(void **state)
     outcome_free(&o);
 }
 
+static void build_large_integers(sketch *s, const void *watcher)
+{
+    *(sketch **)watcher = s;
+    tn_node *real = times(s, sketch_input(s, TN_SHAPE(s->job, 16)), 1e6);
+    tn_node *whole = tn_retype(s->graph, tn_unary(s->graph, TN_TRUNCATE, real), TN_INT32);
+    sketch_output(s, tn_binary(sketch_node(s, "Add"), TN_ADD, whole, tn_scalar(s->graph, 1)));
+}
+
+static void spoil_addition(void *user, const char *text)
+{
+    const tn_graph *graph = (*(sketch **)user)->graph;
+    for (int id = 0; strstr(text, "rewritten") && id < graph->node_count; id++)
+        if (graph->nodes[id]->step_count && graph->nodes[id]->steps[0].op == TN_ADD)
+            graph->nodes[id]->steps[0].op = TN_MULTIPLY;
+}
+
+static void a_large_integer_may_not_be_off_by_one(void **state)
+{
+    (void)state;
+    sketch *watched = NULL;
+    tn_compile_desc desc = {.no_fuse = true, .user = &watched};
+    tn_plan_destroy(sketch_check(build_large_integers, &watched, &desc));
+    desc.dump_ir = spoil_addition;
+    outcome o = sketch_run(build_large_integers, &watched, &desc);
+    assert_int_equal(o.first_wrong_pass, o.plan->info.pass_count - 2);
+    outcome_free(&o);
+}
+
 /* One reader wraps the integers into bytes, and another saturates them. */
 static void build_wrapped_and_saturated(sketch *s, const void *context)
 {
@@ -133,6 +161,7 @@ int main(void)
         cmocka_unit_test(weights_outside_the_half_range_keep_32_bits),
         cmocka_unit_test(masked_scores_keep_32_bits_until_the_softmax),
         cmocka_unit_test(a_mask_hides_no_error_from_the_oracle),
+        cmocka_unit_test(a_large_integer_may_not_be_off_by_one),
         cmocka_unit_test(a_narrowing_cast_says_nothing_about_its_source),
         cmocka_unit_test(the_taps_of_a_whole_tile_stay_in_the_loop_budget),
     };
