@@ -18,6 +18,7 @@ enum {
 };
 
 #define WINNING_SHARE 0.95 /* of the time to beat; anything closer may be noise */
+#define HOPELESS_SHARE 1.5 /* more rounds would not bring it down to a win */
 
 /* Its booleans turn those of a variant over. */
 static const struct trial {
@@ -130,24 +131,6 @@ static tn_status time_run(const tuner *t, contender *c)
     return TN_OK;
 }
 
-static tn_status race(const tuner *t, contender *holder, contender *challenger)
-{
-    tn_status status = load(t, holder);
-    if (!status)
-        status = load(t, challenger);
-    double start = 0;
-    for (int round = 0; !status && round < MOST_ROUNDS; round++) {
-        /* The first run may include compiling. */
-        start = round == 1 ? tn_clock_ms() : start;
-        if (round > LEAST_ROUNDS && tn_clock_ms() - start > RACE_MS)
-            break;
-        status = time_run(t, holder);
-        if (!status)
-            status = time_run(t, challenger);
-    }
-    return status;
-}
-
 static bool is_new(const contender *holder, const contender *challenger, int layer)
 {
     return !tn_same_variant(&holder->variants[layer], &challenger->variants[layer]);
@@ -157,6 +140,40 @@ static bool wins(const contender *holder, const contender *challenger, int layer
 {
     return is_new(holder, challenger, layer) && isfinite(holder->ms[layer]) &&
            challenger->ms[layer] < holder->ms[layer] * WINNING_SHARE;
+}
+
+static bool may_yet_win(const contender *holder, const contender *challenger, int layer)
+{
+    return is_new(holder, challenger, layer) &&
+           challenger->ms[layer] <= holder->ms[layer] * HOPELESS_SHARE;
+}
+
+static bool any_layer(const tuner *t, bool (*test)(const contender *, const contender *, int),
+                      const contender *holder, const contender *challenger)
+{
+    for (int i = 0; i < layer_count(t); i++)
+        if (test(holder, challenger, i))
+            return true;
+    return false;
+}
+
+static tn_status race(const tuner *t, contender *holder, contender *challenger)
+{
+    tn_status status = load(t, holder);
+    if (!status)
+        status = load(t, challenger);
+    double start = 0;
+    for (int round = 0; !status && round < MOST_ROUNDS; round++) {
+        /* The first run may include compiling. */
+        start = round == 1 ? t->device->clock_ms() : start;
+        const int least_rounds = any_layer(t, may_yet_win, holder, challenger) ? LEAST_ROUNDS : 1;
+        if (round > least_rounds && t->device->clock_ms() - start > RACE_MS)
+            break;
+        status = time_run(t, holder);
+        if (!status)
+            status = time_run(t, challenger);
+    }
+    return status;
 }
 
 /* Takes the win from each layer with a wrong pass. A repacking pass counts against all of them. */
@@ -176,15 +193,6 @@ static tn_status disqualify(tuner *t, const contender *holder, contender *challe
     }
     tn_verification_destroy(verification);
     return status;
-}
-
-static bool any_layer(const tuner *t, bool (*test)(const contender *, const contender *, int),
-                      const contender *holder, const contender *challenger)
-{
-    for (int i = 0; i < layer_count(t); i++)
-        if (test(holder, challenger, i))
-            return true;
-    return false;
 }
 
 /* Of what was measured on both sides, since a coarse timer may never see a short pass. */

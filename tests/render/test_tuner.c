@@ -3,6 +3,7 @@
 #include "render/device.h"
 #include "support/tunings.h"
 
+#include <limits.h>
 #include <math.h>
 #include <string.h>
 
@@ -16,6 +17,7 @@ static struct {
     double fixed_ms;     /* of each */
     double spillover_ms; /* that the next one loses for each ms that the pool gains */
     double debt_ms;
+    int pool_runs, fewest_pool_runs; /* in this trial, and in any that raced */
 } fake;
 
 enum {
@@ -35,6 +37,7 @@ static void fake_draw(GLenum mode, GLint first, GLsizei count)
     const bool is_pool = fake.real.GetUniformLocation((GLuint)program, "runs") >= 0;
     const int fragments = viewport[2] * viewport[3];
     fake.now_ms += is_pool ? fragments : fake.fixed_ms + fake.debt_ms;
+    fake.pool_runs += is_pool;
     fake.debt_ms = is_pool ? (MOST_FRAGMENTS - fragments) * fake.spillover_ms : 0;
     fake.real.DrawArrays(mode, first, count);
 }
@@ -44,6 +47,9 @@ static void check_progress(void *user, const tn_tuning_progress *progress)
     (void)user;
     assert_false(isinf(progress->before_ms));
     assert_false(progress->after_ms > progress->before_ms);
+    if (fake.pool_runs && fake.pool_runs < fake.fewest_pool_runs)
+        fake.fewest_pool_runs = fake.pool_runs;
+    fake.pool_runs = 0;
 }
 
 /* Whether a tuning that starts from the smallest tile moves to another. */
@@ -52,6 +58,7 @@ static bool tile_grows(double fixed_ms, double spillover_ms)
     tn_device *device = make_device();
     assert_ok(tn_device_choose_timer(device, TN_TIMER_WALL_CLOCK, &last_error));
     fake.real = device->gl;
+    fake.fewest_pool_runs = INT_MAX;
     fake.fixed_ms = fixed_ms;
     fake.spillover_ms = spillover_ms;
     device->clock_ms = fake_clock_ms;
@@ -94,12 +101,20 @@ static void a_gain_that_the_next_pass_loses_is_not_taken(void **state)
     assert_false(tile_grows(100, 0.99));
 }
 
+static void a_much_slower_variant_gets_only_two_runs(void **state)
+{
+    (void)state;
+    assert_true(tile_grows(1000, 0));
+    assert_int_equal(fake.fewest_pool_runs, 2 * 2); /* of the holder and of the challenger */
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_faster_variant_is_taken),
         cmocka_unit_test(passes_too_short_for_the_timer_do_not_stop_that),
         cmocka_unit_test(a_gain_that_the_next_pass_loses_is_not_taken),
+        cmocka_unit_test(a_much_slower_variant_gets_only_two_runs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
