@@ -37,8 +37,8 @@ def parse_options() -> argparse.Namespace:
     add("--rounds", type=int, default=3, metavar="N", help="in each, the runtimes take turns; default: 3")
     add("--runs", type=int, default=5, metavar="N", help="the least number of timed runs; default: 5")
     add("--min-seconds", type=float, default=1, metavar="S", help="the least time for them; default: 1")
-    add("--tune-flags", type=shlex.split, default="--max-seconds 25", metavar="FLAGS",
-        help="for `texelnet tune`; default: %(default)s")
+    add("--tune-flags", type=shlex.split, default=[], metavar="FLAGS",
+        help="for `texelnet tune`")
     add("--emit-flags", type=shlex.split, metavar="FLAGS",
         help="for `texelnet emit`, in the place of those that describe the driver")
     add("--texelnet", type=Path, metavar="FILE", help="the command to measure; default: it is built")
