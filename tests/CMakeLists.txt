@@ -66,6 +66,15 @@ endforeach()
 
 target_link_options(test_render_exhaustion PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=free)
 
+set(locale_dir "${CMAKE_CURRENT_BINARY_DIR}/locales")
+file(MAKE_DIRECTORY "${locale_dir}")
+foreach(locale de_DE ps_AF)
+  add_custom_command(OUTPUT "${locale_dir}/${locale}.UTF-8/LC_NUMERIC"
+    COMMAND localedef -i ${locale} -f UTF-8 "${locale_dir}/${locale}.UTF-8")
+  target_sources(test_emit_api PRIVATE "${locale_dir}/${locale}.UTF-8/LC_NUMERIC")
+endforeach()
+set_property(TEST emit/api APPEND PROPERTY ENVIRONMENT "LOCPATH=${locale_dir}")
+
 # Weaker devices, and drivers that share no code with llvmpipe. Each takes other random graphs.
 set(hidden "MESA_EXTENSION_OVERRIDE=-GL_EXT_float_blend -GL_EXT_disjoint_timer_query")
 set(minimum MESA_GLES_VERSION_OVERRIDE=3.0 TN_TEST_LIMITS=minimum)

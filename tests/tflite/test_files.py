@@ -105,6 +105,11 @@ class Refusals(FileTest):
         self.assert_refused(self.product(weights_format=1).bytes(), UNSUPPORTED, "fully_connected_2",
                             "weights_format")
 
+    def test_too_many_nodes(self):
+        m = self.product()
+        m.nodes += [{}] * 2**18
+        self.assert_refused(m.bytes(), UNSUPPORTED, "limit of 262144 nodes")
+
     def test_damaged_tables(self):
         for words, table, field, value in [
             ("tensor 9, and has 3", lambda m: m.nodes[0], 1, np.int32([0, 9])),
