@@ -95,9 +95,22 @@ tn_status tn_oracle_create(const tn_model *model, const tn_compile_desc *desc, t
     return tn_oracle_create_from(import_model, model, desc ? desc : &defaults, oracle, plan, error);
 }
 
-/* Evaluates what lies between the known values and `goal`. Sets *stepped if any of it jumps. */
+/* What lies between the known values and a goal. */
+typedef struct route {
+    bool stepped; /* some of it jumps */
+    bool exact;   /* all of it is integers that a float holds */
+} route;
+
+static bool holds_exact_integers(const tn_node *node, const double *values)
+{
+    bool exact = !tn_type_is_float(node->type);
+    for (int i = 0, count = tn_count(node); exact && i < count; i++)
+        exact = fabs(values[i]) <= EXACT_INTEGERS;
+    return exact;
+}
+
 static const double *expect(tn_job *job, const tn_oracle *oracle, const tn_node *goal, double nudge,
-                            bool *stepped)
+                            route *taken)
 {
     tn_node *const *nodes = oracle->imported->nodes;
     const double **values = tn_copy(job, oracle->known, goal->id + 1, sizeof *values);
@@ -117,7 +130,10 @@ static const double *expect(tn_job *job, const tn_oracle *oracle, const tn_node 
             varies[id] |= varies[node->inputs[i]->id];
         }
         values[id] = tn_evaluate(job, node, inputs, varies[id] ? nudge : 0);
-        *stepped |= varies[id] && node->step_count && tn_pointwise_table[node->steps->op].stepped;
+        if (!varies[id])
+            continue;
+        taken->stepped |= node->step_count && tn_pointwise_table[node->steps->op].stepped;
+        taken->exact &= holds_exact_integers(node, values[id]);
     }
     return values[goal->id];
 }
@@ -162,13 +178,13 @@ static void compare(tn_job *job, const judging *j, const tn_node *goal, const do
 {
     const bool half = j->oracle->half;
     const int count = tn_count(goal);
-    bool stepped = false;
-    const double *expected = expect(job, j->oracle, goal, 0, &stepped);
+    route taken = {.exact = !tn_type_is_float(goal->type)};
+    const double *expected = expect(job, j->oracle, goal, 0, &taken);
     const double nudge = half ? FP16_NUDGE : FP32_NUDGE;
-    const double *lower = stepped ? expect(job, j->oracle, goal, -nudge, &stepped) : expected;
-    const double *upper = stepped ? expect(job, j->oracle, goal, nudge, &stepped) : expected;
+    const double *lower = taken.stepped ? expect(job, j->oracle, goal, -nudge, &taken) : expected;
+    const double *upper = taken.stepped ? expect(job, j->oracle, goal, nudge, &taken) : expected;
     const double peak = fmax(largest_magnitude(expected, count), 1e-30);
-    const bool is_exact = !stepped && !tn_type_is_float(goal->type) && peak <= EXACT_INTEGERS;
+    const bool is_exact = taken.exact && !taken.stepped;
     const double tolerance = is_exact ? 0 : half ? FP16_TOLERANCE : FP32_TOLERANCE;
     tn_judgement *judgement = j->judgement;
     judgement->compared = count;

@@ -53,8 +53,9 @@ static tn_status report(const tn_verification *verification, tn_error *error)
         return TN_OK;
     }
     const tn_verdict_info *verdict = tn_verification_pass(verification, first);
-    const bool overflows =
-        options.compile.precision == TN_PRECISION_FP16 && fabs(verdict->expected) > LARGEST_HALF;
+    const bool saturated = !isfinite(verdict->got) || fabs(verdict->got) == LARGEST_HALF;
+    const bool overflows = options.compile.precision == TN_PRECISION_FP16 && saturated &&
+                           fabs(verdict->expected) > LARGEST_HALF;
     return FAIL(error, STATUS_DIFFERENT,
                 "pass %d, '%s', is the first that differs from the CPU: %zu of %zu elements are "
                 "wrong, and element %zu is %.9g instead of %.9g%s",

@@ -117,6 +117,12 @@ class Verify(CommandTest):
         self.refused(1, "'product'.*overflows half floats", *flags, "--input-range", "9000,10000")
         self.assertRegex(self.texelnet(*flags), r"Pass \d, '\w+', loses most precision: \S+e-04")
 
+    def test_an_integer_past_24_bits_may_be_rounded_on_the_way(self):
+        squares = [node("Mul", [name, name], name * 2) for name in "ab"]
+        self.model([*squares, node("Sub", ["aa", "bb"], "y")],
+                   [port(name, [64], np.int32) for name in "ab"], [port("y", None, np.int32)])
+        self.assertIn("agree", self.texelnet("verify", "model.onnx", "--input-range", "5000,6000"))
+
     def test_random_inputs_follow_the_seed(self):
         self.network()
         first, again, other = (self.texelnet("verify", "model.onnx", "--seed", seed) for seed in (1, 1, 2))
