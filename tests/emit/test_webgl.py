@@ -116,7 +116,8 @@ class Page(EmitTest):
         (folder / "picture.png").write_bytes(encode_png(picture))
         seen = probe(folder, "probe_page.js")
         self.assertEqual((seen["title"], seen["injected"], seen["camera"]), ("shown", 0, "Stop the camera"))
-        self.assertTrue(all(float(row[2]) >= 0 for row in seen["passes"]))
+        for row in seen["passes"]:
+            self.assertRegex(row[2], r"^(\d+\.\d\d|-)$")  # a dash if a timer query was disturbed
         return seen
 
     def test_an_upscaled_picture_keeps_its_colour(self):

@@ -111,14 +111,18 @@ async function show(network, picture) {
     (network.inputs.length > 1 ? '. Inputs after the first are zero.' : ''));
 }
 
+/** @type {(ms: number, decimals: number) => string} */
+const timeText = (ms, decimals) => Number.isNaN(ms) ? '-' : ms.toFixed(decimals);
+
 /** @param {import('./model.js').Network} network */
 async function showTimes(network) {
   const { method, rejected, passMs } = await network.time();
   const longest = Math.max(...passMs.filter(Number.isFinite)), total = passMs.reduce((a, b) => a + b, 0);
   fillTable('passes', network.passes.map(({ name, kernel, activations }, i) => ({
-    cells: [name, [kernel, ...activations].join(' + '), passMs[i].toFixed(2)], share: passMs[i] / longest,
+    cells: [name, [kernel, ...activations].join(' + '), timeText(passMs[i], 2)],
+    share: passMs[i] / longest || 0,
   })));
-  element('timer').textContent = [`${total.toFixed(1)} ms in all, by ${method}.`,
+  element('timer').textContent = [`${timeText(total, 1)} ms in all, by ${method}.`,
     ...rejected.map(fault => `No ${fault.method}: ${fault.reason}.`)].join(' ');
   element('times').hidden = false;
 }
