@@ -33,7 +33,7 @@ class Tuning(CommandTest):
         return re.sub(r"algorithm=\w+", "algorithm=winograd", text)
 
     def test_every_trial_is_shown_and_the_result_stays_right(self):
-        self.texelnet("tune", "model.onnx", "-o", "model.tuning")
+        self.texelnet("tune", "model.onnx", "-o", "model.tuning", "--max-seconds", 3600)
         steps = re.findall(r"^\[ ?(\d+)/(\d+)\]", self.messages, re.MULTILINE)
         self.assertEqual([int(done) for done, _ in steps], list(range(1, int(steps[0][1]) + 1)))
         self.assertNotIn("rejected", self.messages)

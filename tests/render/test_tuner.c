@@ -72,9 +72,8 @@ static bool tile_grows(double fixed_ms, double spillover_ms)
     const tn_compile_desc compile = {.target = tn_device_get_info(device)->target,
                                      .inputs = (const tn_tensor *[]){&input},
                                      .tuning = start};
-    assert_ok(tn_tune(device, model,
-                      &(tn_tune_desc){.compile = &compile, .progress = check_progress}, &tuning,
-                      &last_error));
+    const tn_tune_desc desc = {.compile = &compile, .seconds = 3600, .progress = check_progress};
+    assert_ok(tn_tune(device, model, &desc, &tuning, &last_error));
     const bool grew = !strstr(tn_tuning_get_info(tuning)->text, "tile=1x1");
     tn_tuning_destroy(tuning);
     tn_tuning_destroy(start);
