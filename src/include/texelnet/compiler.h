@@ -16,9 +16,9 @@ typedef struct tn_model_desc {
     const char *path; /* external weights are looked for in its folder */
     const void *data; /* copied */
     size_t size;
-    /* May be NULL. Is called before a file of external weights is opened; unless it returns TN_OK,
-     * loading stops with that. A path that leaves the folder as written is always refused, but only
-     * the host can tell where a symbolic link leads. */
+    /* May be NULL. Is given the path of each external tensor's file, before that is opened. Unless
+     * it returns TN_OK, loading stops with that and the message in `error`, which is never NULL. An
+     * absolute location or one with ".." is always refused, but only the host can see links. */
     tn_status (*check_file)(void *user, const char *path, tn_error *error);
     void *user;
     uint64_t reserved[8];
