@@ -42,7 +42,10 @@ tn_status gpu_open(gpu *opened, int index, headless_api api, tn_error *error)
     if (status != TN_OK)
         return status;
     /* Nothing else draws in this context. */
-    tn_device_desc desc = {.get_proc = headless_get_proc, .log = log_line, .clobber_state = true};
+    tn_device_desc desc = {.get_proc = headless_get_proc,
+                           .log = log_line,
+                           .clock_ms = clock_ms,
+                           .clobber_state = true};
     opened->cache = program_cache_open(&desc);
     return tn_device_create(&desc, &opened->device, error);
 }

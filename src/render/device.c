@@ -17,8 +17,10 @@ void tn_log(const tn_device *device, tn_log_level level, const char *format, ...
     device->desc.log(device->desc.user, level, line.message);
 }
 
-double tn_clock_ms(void)
+double tn_clock_ms(const tn_device *device)
 {
+    if (device->desc.clock_ms)
+        return device->desc.clock_ms();
     struct timespec now = {0};
     timespec_get(&now, TIME_UTC);
     return (double)now.tv_sec * 1e3 + (double)now.tv_nsec * 1e-6;
@@ -170,7 +172,6 @@ tn_status tn_device_create(const tn_device_desc *desc, tn_device **device, tn_er
     if (!created)
         return tn_out_of_memory(error);
     created->desc = *desc;
-    created->clock_ms = tn_clock_ms;
     tn_status status = load_functions(created, error);
     if (status != TN_OK) {
         free(created);

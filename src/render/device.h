@@ -28,8 +28,7 @@ struct tn_device {
     tn_device_info info;
     tn_features features;
     tn_gl gl;
-    double (*clock_ms)(void); /* what timers are held against; tests put in their own */
-    int version;              /* 3.2 is 32 */
+    int version; /* 3.2 is 32 */
     bool lost;
     unsigned memory_failures; /* any network's draws may have been the ones that failed */
     tn_saved_state host;
@@ -52,6 +51,6 @@ tn_status tn_framebuffer_create(tn_device *device, GLuint texture, int layers, G
                                 tn_error *error);
 
 void tn_log(const tn_device *device, tn_log_level level, const char *format, ...) TN_PRINTF(3);
-double tn_clock_ms(void);
+double tn_clock_ms(const tn_device *device);
 
 #endif

@@ -123,7 +123,7 @@ static int install_honest_timers(void **state)
     fake.elapsed_factor = fake.timestamp_factor = 1;
     fake.step_ms = 1;
     fake.longest_elapsed_ms = INFINITY;
-    device->clock_ms = fake_clock_ms;
+    device->desc.clock_ms = fake_clock_ms;
     gl->Uniform1iv = fake_uniform;
     gl->DrawArrays = fake_draw;
     gl->BeginQuery = fake_begin_query;
@@ -319,7 +319,7 @@ static void the_real_driver_times_every_pass(void **state)
     (void)state;
     device->gl = fake.real;
     device->features = test_device()->features;
-    device->clock_ms = tn_clock_ms;
+    device->desc.clock_ms = NULL;
     /* Which method the self-check takes depends on the machine's load. */
     start_timing(TN_TIMER_AUTO);
     assert_measured(run_and_take(), true);

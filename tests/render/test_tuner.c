@@ -18,6 +18,7 @@ static struct {
     double spillover_ms; /* that the next one loses for each ms that the pool gains */
     double debt_ms;
     int pool_runs, fewest_pool_runs; /* in this trial, and in any that raced */
+    int trials;
 } fake;
 
 enum {
@@ -50,10 +51,11 @@ static void check_progress(void *user, const tn_tuning_progress *progress)
     if (fake.pool_runs && fake.pool_runs < fake.fewest_pool_runs)
         fake.fewest_pool_runs = fake.pool_runs;
     fake.pool_runs = 0;
+    fake.trials = progress->trials_done;
 }
 
 /* Whether a tuning that starts from the smallest tile moves to another. */
-static bool tile_grows(double fixed_ms, double spillover_ms)
+static bool tile_grows_within(double seconds, double fixed_ms, double spillover_ms)
 {
     tn_device *device = make_device();
     assert_ok(tn_device_choose_timer(device, TN_TIMER_WALL_CLOCK, &last_error));
@@ -61,7 +63,7 @@ static bool tile_grows(double fixed_ms, double spillover_ms)
     fake.fewest_pool_runs = INT_MAX;
     fake.fixed_ms = fixed_ms;
     fake.spillover_ms = spillover_ms;
-    device->clock_ms = fake_clock_ms;
+    device->desc.clock_ms = fake_clock_ms;
     device->gl.DrawArrays = fake_draw;
 
     static float zeros[3 * 32 * 32];
@@ -72,7 +74,7 @@ static bool tile_grows(double fixed_ms, double spillover_ms)
     const tn_compile_desc compile = {.target = tn_device_get_info(device)->target,
                                      .inputs = (const tn_tensor *[]){&input},
                                      .tuning = start};
-    const tn_tune_desc desc = {.compile = &compile, .seconds = 3600, .progress = check_progress};
+    const tn_tune_desc desc = {.compile = &compile, .seconds = seconds, .progress = check_progress};
     assert_ok(tn_tune(device, model, &desc, &tuning, &last_error));
     const bool grew = !strstr(tn_tuning_get_info(tuning)->text, "tile=1x1");
     tn_tuning_destroy(tuning);
@@ -80,6 +82,11 @@ static bool tile_grows(double fixed_ms, double spillover_ms)
     tn_model_destroy(model);
     tn_device_destroy(device);
     return grew;
+}
+
+static bool tile_grows(double fixed_ms, double spillover_ms)
+{
+    return tile_grows_within(INFINITY, fixed_ms, spillover_ms);
 }
 
 static void a_faster_variant_is_taken(void **state)
@@ -107,6 +114,15 @@ static void a_much_slower_variant_gets_only_two_runs(void **state)
     assert_int_equal(fake.fewest_pool_runs, 2 * 2); /* of the holder and of the challenger */
 }
 
+static void no_trial_starts_after_the_deadline(void **state)
+{
+    (void)state;
+    assert_true(tile_grows(100, 0));
+    const int all_trials = fake.trials;
+    tile_grows_within(1e-3, 100, 0);
+    assert_in_range(fake.trials, 1, all_trials - 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -114,6 +130,7 @@ int main(void)
         cmocka_unit_test(passes_too_short_for_the_timer_do_not_stop_that),
         cmocka_unit_test(a_gain_that_the_next_pass_loses_is_not_taken),
         cmocka_unit_test(a_much_slower_variant_gets_only_two_runs),
+        cmocka_unit_test(no_trial_starts_after_the_deadline),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -42,7 +42,10 @@ typedef struct tn_device_desc {
      * entries, and those programs are then linked from source. */
     const void *(*load_program)(void *user, const char *key, size_t *size);
     void (*store_program)(void *user, const char *key, const void *data, size_t size);
-    void *user;         /* for every callback */
+    /* Optional: a steady clock, in milliseconds from any start, for timing and for budgets. C11 has
+     * only the calendar's, which jumps when the system's time is set. */
+    double (*clock_ms)(void);
+    void *user;         /* for every callback that takes one */
     bool clobber_state; /* do not save and restore the GL state, which spares a little time */
     uint64_t reserved[8];
 } tn_device_desc;
