@@ -142,7 +142,7 @@ typedef struct judging {
     tn_oracle *oracle;
     const tn_pass_value *pass;
     const float *elements;
-    tn_judgement *judgement;
+    tn_verdict_info *verdict;
 } judging;
 
 /* The largest magnitude, but without masked elements: beside an attention mask's -1e9, any error in
@@ -186,17 +186,17 @@ static void compare(tn_job *job, const judging *j, const tn_node *goal, const do
     const double peak = fmax(largest_magnitude(expected, count), 1e-30);
     const bool is_exact = taken.exact && !taken.stepped;
     const double tolerance = is_exact ? 0 : half ? FP16_TOLERANCE : FP32_TOLERANCE;
-    tn_judgement *judgement = j->judgement;
-    judgement->compared = count;
+    tn_verdict_info *verdict = j->verdict;
+    verdict->compared = count;
     for (int i = 0; i < count; i++) {
         const double scale = isfinite(expected[i]) ? fmax(peak, fabs(expected[i])) : peak;
         const double error = distance(got[i], expected[i], lower[i], upper[i]) / scale;
-        judgement->wrong += error > tolerance;
-        if (i == 0 || error > judgement->error) {
-            judgement->error = error;
-            judgement->worst = i;
-            judgement->got = got[i];
-            judgement->expected = expected[i];
+        verdict->wrong += error > tolerance;
+        if (i == 0 || error > verdict->error) {
+            verdict->error = error;
+            verdict->worst = i;
+            verdict->got = got[i];
+            verdict->expected = expected[i];
         }
     }
 }
@@ -224,14 +224,14 @@ static void judge(tn_job *job, void *context)
 }
 
 tn_status tn_oracle_judge(tn_oracle *oracle, int pass, const float *elements,
-                          tn_judgement *judgement, tn_error *error)
+                          tn_verdict_info *verdict, tn_error *error)
 {
     if (pass < 0 || pass >= oracle->pass_count)
         return tn_error_set(error, TN_ERROR_USAGE, "there is no pass %d", pass);
     tn_arena scratch = {0};
-    *judgement = (tn_judgement){0};
+    *verdict = (tn_verdict_info){0};
     const tn_status status = tn_job_run(
-        &scratch, judge, &(judging){oracle, &oracle->passes[pass], elements, judgement}, error);
+        &scratch, judge, &(judging){oracle, &oracle->passes[pass], elements, verdict}, error);
     tn_arena_free(&scratch);
     return status;
 }

@@ -5,16 +5,9 @@
 #define TN_ORACLE_H
 
 #include "texelnet/compiler.h"
+#include "texelnet/verdict.h"
 
 typedef struct tn_oracle tn_oracle;
-
-typedef struct tn_judgement {
-    size_t compared;      /* 0 if the model has no tensor that matches the pass's result */
-    size_t wrong;         /* how many of those are out of tolerance */
-    double error;         /* the largest difference, as a share of the largest expected magnitude */
-    size_t worst;         /* the element with that difference */
-    double got, expected; /* there */
-} tn_judgement;
 
 /* Compiles as tn_compile does. desc->inputs must give the data of every input, and the model must
  * outlive the oracle. The caller owns both results. */
@@ -33,6 +26,6 @@ tn_status tn_oracle_create_from(tn_graph_source source, const void *context,
 /* Call it for every pass in order, with the row-major elements of the pass's result. The results of
  * the last passes are the outputs. */
 tn_status tn_oracle_judge(tn_oracle *oracle, int pass, const float *elements,
-                          tn_judgement *judgement, tn_error *error);
+                          tn_verdict_info *verdict, tn_error *error);
 
 #endif

@@ -19,16 +19,14 @@ static tn_status judge_pass(tn_verification *verification, tn_network *network, 
     float *elements = calloc(count + 1, sizeof *elements);
     if (!elements)
         return tn_out_of_memory(error);
-    tn_judgement found = {0};
+    tn_verdict_info *verdict = &verification->verdicts[pass];
     tn_status status = tn_network_run_passes(network, pass, 1, error);
     if (status == TN_OK)
         status = tn_network_read_pass(network, pass, elements, count, error);
     if (status == TN_OK)
-        status = tn_oracle_judge(oracle, pass, elements, &found, error);
+        status = tn_oracle_judge(oracle, pass, elements, verdict, error);
     free(elements);
-    verification->verdicts[pass] = (tn_verdict_info){found.compared, found.wrong, found.error,
-                                                     found.worst,    found.got,   found.expected};
-    if (found.wrong && verification->info.first_difference < 0)
+    if (verdict->wrong && verification->info.first_difference < 0)
         verification->info.first_difference = pass;
     return status;
 }

@@ -88,7 +88,7 @@ static void judge_pass(outcome *o, tn_network *network, tn_oracle *oracle, int p
 {
     const tn_pass_info *info = tn_plan_pass(o->plan, pass);
     float *elements = allocate_floats(&info->shape);
-    tn_judgement found;
+    tn_verdict_info found;
     tn_error error;
     OR_FAIL(tn_network_run_passes(network, pass, 1, &error));
     OR_FAIL(tn_network_read_pass(network, pass, elements, tn_shape_count(&info->shape), &error));

@@ -6,6 +6,7 @@
 
 #include "texelnet/compiler.h"
 #include "texelnet/renderer.h"
+#include "texelnet/verdict.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -17,14 +18,6 @@ typedef struct tn_verification_info {
     const tn_plan *plan;  /* the plan that was checked, which names the passes */
     int first_difference; /* the first pass with a wrong element, or -1 */
 } tn_verification_info;
-
-typedef struct tn_verdict_info {
-    size_t compared;      /* 0 if the model has no tensor that matches the pass's result */
-    size_t wrong;         /* how many of those are out of tolerance */
-    double error;         /* the largest difference, as a share of the largest expected magnitude */
-    size_t worst;         /* the element with that difference */
-    double got, expected; /* there */
-} tn_verdict_info;
 
 /* Compiles as tn_compile does, and runs once. desc->inputs must give the data of every input. A
  * difference is a result, not an error. */
