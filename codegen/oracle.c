@@ -13,7 +13,6 @@
 /* How far the operand of a stepped operator may be off, as a share of its size. */
 #define FP32_NUDGE 1e-4
 #define FP16_NUDGE 1e-2
-#define EXACT_INTEGERS 0x1p24
 /* Elements under this level are masked, if they are all so many times larger than any other. */
 #define MASK_LEVEL (-1e3)
 #define MASK_GAP 100
@@ -105,7 +104,7 @@ static bool holds_exact_integers(const tn_node *node, const double *values)
 {
     bool exact = !tn_type_is_float(node->type);
     for (int i = 0, count = tn_count(node); exact && i < count; i++)
-        exact = fabs(values[i]) <= EXACT_INTEGERS;
+        exact = fabs(values[i]) <= TN_MAX_EXACT_INTEGER;
     return exact;
 }
 

@@ -9,7 +9,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #define FIELD(name) offsetof(input_options, name)
@@ -38,13 +37,6 @@ const option RANDOM_OPTIONS[] = {
     {"--seed", NULL, OPTION_WHOLE, FIELD(seed), "N", "Of random inputs. Default: 0."},
     {0},
 };
-
-double clock_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec * 1e-6;
-}
 
 /* The input that NAME=VALUE names, or -1. A name may hold '=' itself, so the longest one wins. */
 static int named_input(const workload *work, const char *argument, const char **value)

@@ -39,6 +39,4 @@ void workload_close(workload *work);
  * is fixed into the plan. */
 void workload_randomize(workload *work, const tn_plan *plan, const input_options *options);
 
-double clock_ms(void); /* steady, from an arbitrary start */
-
 #endif

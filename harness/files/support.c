@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <time.h>
 
 void error_set(tn_error *error, tn_status status, const char *format, ...)
 {
@@ -92,4 +93,11 @@ short_text shape_text(const tn_shape *shape)
             end += sprintf(end, "%s%d", separator, shape->dims[axis]);
     }
     return text;
+}
+
+double clock_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec * 1e-6;
 }

@@ -1,5 +1,5 @@
-/* Errors, memory and text for the programs. Unlike the library, a program may give up when memory
- * runs out: what allocates here never returns NULL, but says so and exits with status 5. */
+/* Errors, memory, text and time for the programs. Unlike the library, a program may give up when
+ * memory runs out: what allocates here never returns NULL, but says so and exits with status 5. */
 #ifndef HARNESS_FILES_SUPPORT_H
 #define HARNESS_FILES_SUPPORT_H
 
@@ -36,5 +36,7 @@ typedef struct short_text {
 
 /* "1x3x224x224", with "?" for an open dimension; "scalar" for rank 0. */
 short_text shape_text(const tn_shape *shape);
+
+double clock_ms(void); /* steady, from an arbitrary start */
 
 #endif

@@ -1,6 +1,7 @@
 #include "viewer/window.h"
 
 #include "files/program_cache.h"
+#include "files/support.h"
 #include "viewer/canvas.h"
 #include "viewer/panel.h"
 
@@ -173,15 +174,10 @@ static void print_log_line(void *user, tn_log_level level, const char *line)
     fprintf(stderr, "%s%s\n", level == TN_LOG_WARNING ? "warning: " : "", line);
 }
 
-static double steady_ms(void)
-{
-    return glfwGetTime() * 1e3;
-}
-
 static tn_status show_in_window(viewer *self, tn_error *error)
 {
     tn_device_desc desc = {
-        .get_proc = glfwGetProcAddress, .log = print_log_line, .clock_ms = steady_ms};
+        .get_proc = glfwGetProcAddress, .log = print_log_line, .clock_ms = clock_ms};
     self->cache = program_cache_open(&desc);
     const tn_image_desc *frame = &self->frames->image;
     glfwMakeContextCurrent(self->window);
