@@ -28,6 +28,7 @@ export default async () => {
     pixels: element('result').hidden ? null : pixels(element('result')),
     values: rows('values'),
     passes: rows('passes'),
+    timer: element('timer').textContent,
   };
   const dropped = `${pixels(element('original'))}`;
   element('camera').click();

@@ -116,8 +116,9 @@ class Page(EmitTest):
         (folder / "picture.png").write_bytes(encode_png(picture))
         seen = probe(folder, "probe_page.js")
         self.assertEqual((seen["title"], seen["injected"], seen["camera"]), ("shown", 0, "Stop the camera"))
+        may_be_disturbed = "by wall-clock" not in seen["timer"]
         for row in seen["passes"]:
-            self.assertRegex(row[2], r"^(\d+\.\d\d|-)$")  # a dash if a timer query was disturbed
+            self.assertRegex(row[2], r"^(\d+\.\d\d|-)$" if may_be_disturbed else r"^\d+\.\d\d$")
         return seen
 
     def test_an_upscaled_picture_keeps_its_colour(self):
