@@ -22,9 +22,11 @@ void main() {
 
     EACH_SLICE(EACH_PIXEL(sums[s * TILE_PIXELS + p] = vec4(0.0);))
     ivec4 run = ivec4(0, 0, 0, first);
-    for (int i = 0; i < run_count; i++) {
-        accumulate(run);
-        run = next_run(run);
+    if (run_count > 0) {
+        do { // llvmpipe would go through the body of a `for` once more
+            accumulate(run);
+            run = next_run(run);
+        } while (--run_count > 0);
     }
 
     float side = odd.x == 1 ? 1.0 : -1.0;
