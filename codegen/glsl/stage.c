@@ -111,6 +111,10 @@ static void print_reduce(tn_shader *shader)
     tn_shader_flag(shader, "ACROSS_LANES", stage->reduce.across_lanes);
     tn_shader_int(shader, "axis_size", stage->reduce.size);
     tn_shader_int(shader, "chunk_size", stage->reduce.chunk);
+    if (stage->reduce.row_axis == TN_NO_AXIS)
+        tn_shader_constant(shader, "row_count", 1);
+    else
+        tn_shader_int(shader, "row_count", stage->reduce.rows);
     tn_shader_float(shader, "scale", stage->reduce.scale);
     tn_define_read(shader, "source");
     tn_shader_define_coordinate(shader, "chunk_index", stage->reduce.axis);

@@ -2,7 +2,7 @@
  *
  * A stage reduces one axis, or shortens a long one by reducing it in chunks: the mean of a 1080p
  * picture takes stages that leave 17x1920, 1x1920, 1x30 and 1x1. That keeps fragments many, loops
- * short and float sums accurate. */
+ * short and float sums accurate. Two short axes, such as those of a 7x7 picture, share a stage. */
 #include "schedule/cost.h"
 #include "schedule/kernels.h"
 #include "schedule/pass.h"
@@ -67,6 +67,31 @@ static int next_axis(const reduction *r)
     return r->axes ? r->lane_axis : TN_NO_AXIS;
 }
 
+static tn_dim reads_along(const reduction *r, int axis)
+{
+    return axis == TN_NO_AXIS ? tn_dim_of(1)
+                              : tn_dim_divide_up(r->x.shape.dims[axis], axis == r->lane_axis ? 4 : 1);
+}
+
+/* If the next two axes are short enough for one stage, takes the first off `r` and gives it. A GPU
+ * waits for each fetch of a loop, so it gets a long one only with enough fragments to keep busy. */
+static int take_row_axis(const tn_scheduler *s, reduction *r)
+{
+    if (!(r->axes & (r->axes - 1)))
+        return TN_NO_AXIS;
+    const int row_axis = next_axis(r);
+    reduction rest = *r;
+    rest.axes &= ~(1u << row_axis);
+    const double reads =
+        tn_dim_high(reads_along(r, row_axis)) * tn_dim_high(reads_along(r, next_axis(&rest)));
+    const double fragments = tn_likely_elements(&r->x.shape) / 4 / reads;
+    const bool stays_busy = s->target->software || fragments >= s->target->fill_fragments;
+    if (reads > tn_min(stays_busy ? LONGEST_WHOLE : CHUNK, s->target->loop_budget))
+        return TN_NO_AXIS;
+    *r = rest;
+    return row_axis;
+}
+
 /* How many of an axis's `reads` one fragment takes in the next stage. The number of stages cannot
  * follow an open size, so there it is enough for any size, and the chunks grow instead. */
 static tn_dim next_chunk(const tn_scheduler *s, reduction *r, tn_dim reads)
@@ -94,8 +119,10 @@ static tn_dim next_chunk(const tn_scheduler *s, reduction *r, tn_dim reads)
 
 static tn_read *add_source(tn_scheduler *s, tn_stage *stage, const reduction *r, tn_dim reads)
 {
-    const int axis = stage->reduce.axis;
-    tn_read *source = tn_begin_read(s, stage, "source", "int k", r->x);
+    const int axis = stage->reduce.axis, row_axis = stage->reduce.row_axis;
+    tn_read *source = tn_begin_read(s, stage, "source", "int row, int k", r->x);
+    if (row_axis != TN_NO_AXIS)
+        source->at[row_axis] = tn_index_variable(&source->algebra, "row", stage->reduce.rows);
     if (axis != TN_NO_AXIS) {
         source->at[axis] = tn_index_variable(&source->algebra, "k", reads);
         if (stage->reduce.across_lanes)
@@ -109,13 +136,15 @@ static tn_read *add_source(tn_scheduler *s, tn_stage *stage, const reduction *r,
 /* Adds the next stage, and leaves in `r` what remains to be done. */
 static void add_stage(tn_scheduler *s, reduction *r)
 {
-    const int axis = next_axis(r);
+    const int row_axis = take_row_axis(s, r), axis = next_axis(r);
     const bool across_lanes = axis != TN_NO_AXIS && axis == r->lane_axis;
     const tn_dim size = axis == TN_NO_AXIS ? tn_dim_of(1) : r->x.shape.dims[axis];
-    const tn_dim reads = tn_dim_divide_up(size, across_lanes ? 4 : 1);
+    const tn_dim rows = reads_along(r, row_axis), reads = reads_along(r, axis);
     const tn_dim chunk = next_chunk(s, r, reads);
     tn_tiling tiling =
         tn_tiling_along(&r->x.shape, across_lanes ? TN_NO_AXIS : r->lane_axis, TN_NO_AXIS);
+    if (row_axis != TN_NO_AXIS)
+        tiling.shape.dims[row_axis] = tn_dim_of(1);
     if (axis != TN_NO_AXIS) {
         const bool is_whole = tn_dim_same(chunk, reads);
         tiling.shape.dims[axis] = is_whole ? tn_dim_of(1) : tn_dim_divide_up(reads, chunk);
@@ -127,6 +156,8 @@ static void add_stage(tn_scheduler *s, reduction *r)
     stage->reduce.kind = r->kind;
     stage->reduce.term = r->term;
     stage->reduce.axis = axis;
+    stage->reduce.row_axis = row_axis;
+    stage->reduce.rows = rows;
     stage->reduce.across_lanes = across_lanes;
     stage->reduce.size = size;
     stage->reduce.chunk = chunk;
@@ -136,7 +167,7 @@ static void add_stage(tn_scheduler *s, reduction *r)
         tn_add_tile_read(s, stage, "centre", tn_buffer_operand(r->centre));
     if (finishes)
         tn_add_epilogue(s, stage, r->node);
-    tn_add_draw(s, stage, tn_dim_multiply(chunk, turn_work));
+    tn_add_draw(s, stage, tn_dim_multiply(tn_dim_multiply(rows, chunk), turn_work));
 
     r->x = tn_buffer_operand(stage->result);
     r->lane_axis = tiling.lane_axis;

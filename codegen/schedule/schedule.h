@@ -218,9 +218,10 @@ typedef struct tn_stage {
         struct {
             tn_reduction kind;
             tn_reduced_term term;
-            int axis; /* or TN_NO_AXIS */
+            int axis;     /* or TN_NO_AXIS */
+            int row_axis; /* a second one, of `rows` elements, that is reduced whole; or TN_NO_AXIS */
             bool across_lanes;
-            tn_dim size, chunk, scale;
+            tn_dim size, chunk, rows, scale;
         } reduce;
         struct { /* also of a Winograd merge, which can fall back on the direct sum */
             tn_sliding sliding;
