@@ -27,6 +27,7 @@ enum {
 const tn_case tn_cases[] = {
     {KERNEL, "convolution", tn_draft_convolution, NULL, 0, 0},
     {KERNEL, "other windows", tn_draft_windows, NULL, 0, 0},
+    {KERNEL, "squeeze and excite", tn_draft_gate, NULL, 0, 0},
     {KERNEL, "matrix products", tn_draft_matrix_products, NULL, 0, 0},
     {KERNEL, "sums split over draws", tn_draft_long_sums, NULL, SPLIT, 0},
     {KERNEL, "reductions", tn_draft_reductions, NULL, 0, 0},

@@ -161,6 +161,17 @@ void tn_draft_windows(tn_draft *d)
     output(d, pool(d, x, TN_REDUCE_SUM));
 }
 
+/* The quotient is 0 / 0 in the unused lane of the gate. */
+void tn_draft_gate(tn_draft *d)
+{
+    const tn_window point = padded_window(1, 1, 1);
+    tn_node *x = convolve(d, "1x1", input(d, SHAPE(2, 7, 5, 7), UNIT), 7, point, 1);
+    tn_node *mean = tn_reduce(named(d, "mean"), x, TN_REDUCE_MEAN, PICTURE_AXES);
+    tn_node *gate = tn_binary(named(d, "gate"), TN_DIVIDE, unary(d, TN_TANH, mean), mean);
+    output(d,
+           convolve(d, "gated", tn_binary(named(d, "product"), TN_MULTIPLY, x, gate), 4, point, 1));
+}
+
 /* Every sum is exact, so that no last bit decides how one is rounded. */
 void tn_draft_quantized(tn_draft *d)
 {

@@ -29,6 +29,7 @@ tn_graph *tn_draft_graph(tn_job *job, tn_drafter *drafter, tn_draft *draft);
 tn_drafter tn_draft_convolution; /* 3x3 with a residual and an activation */
 tn_drafter tn_draft_long_sums;   /* one that may blend, and one under an activation */
 tn_drafter tn_draft_windows;     /* strided, grouped, depthwise, and pools */
+tn_drafter tn_draft_gate;        /* a 1x1 convolution that scales its input's channels */
 tn_drafter tn_draft_quantized;   /* dense and depthwise, whose weights and results are bytes */
 tn_drafter tn_draft_matrix_products;
 tn_drafter tn_draft_reductions;

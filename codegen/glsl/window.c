@@ -98,6 +98,7 @@ static void define_accumulate(tn_shader *shader, const tn_sliding *w)
     if (!w->additive)
         tn_shader_include(shader, tn_file_maximum_glsl);
     tn_define_read(shader, "source");
+    tn_define_read(shader, "gate");
     if (w->has_weights) {
         define_weights(shader, w);
         tn_define_read(shader, "initial");
@@ -108,6 +109,8 @@ static void define_accumulate(tn_shader *shader, const tn_sliding *w)
     if (halves)
         tn_text_add(&shader->code, "\nprecision mediump float;\n");
     tn_shader_include(shader, tn_file_window_glsl);
+    if (w->gate.node)
+        tn_shader_include(shader, tn_file_gate_glsl);
     tn_shader_include(shader, w->dense                               ? tn_file_conv_glsl
                               : shader->stage->result->tiling.packed ? tn_file_depthwise_slices_glsl
                               : w->has_weights                       ? tn_file_depthwise_glsl

@@ -7,7 +7,7 @@
 
 enum {
     MAX_VIEW_DEPTH = 12,
-    /* Leaves room for a partial sum, or the two statistics of a normalization. */
+    /* Leaves room for a gate and a partial sum, or for the two statistics of a normalization. */
     MAX_TENSORS = TN_MAX_SAMPLERS - 2,
 };
 

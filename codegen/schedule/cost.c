@@ -28,6 +28,13 @@ double tn_likely_elements(const tn_dims *shape)
     return count;
 }
 
+/* llvmpipe's threads take about 50 us to meet. For a GPU it is a guess: 10 us, at 20 fetches a ns.
+ */
+double tn_draw_cost(const tn_scheduler *s)
+{
+    return s->target->software ? 40000 : 200000;
+}
+
 int tn_most_layers(const tn_scheduler *s)
 {
     const int texel_bits = s->desc->precision == TN_PRECISION_FP32 ? 128 : 64;

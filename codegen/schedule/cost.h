@@ -22,6 +22,9 @@ typedef double (*tn_tile_cost)(const void *context, int pixels, int slices);
 double tn_likely(tn_dim count);
 double tn_likely_elements(const tn_dims *shape);
 
+/* Of one more draw, however small. */
+double tn_draw_cost(const tn_scheduler *s);
+
 int tn_most_layers(const tn_scheduler *s);
 unsigned tn_tile_bit(int pixels, int slices);
 

@@ -1,5 +1,6 @@
 /* The passes of a convolution, a matrix product or a pool, in the variant that was chosen. */
 #include "schedule/cost.h"
+#include "schedule/gate.h"
 #include "schedule/kernels.h"
 #include "schedule/packed.h"
 #include "schedule/parts.h"
@@ -38,6 +39,7 @@ static tn_scheduled_pass *add_epilogue_pass(tn_scheduler *s, const tn_node *node
 static void schedule_layer(tn_scheduler *s, const tn_node *node)
 {
     tn_sliding w = tn_describe_sliding(node);
+    tn_take_gate(s, &w);
     tn_choose_packing(s, node, &w);
     const tn_layer layer = {tn_layer_key(s->job, node), tn_choose_variant(s, node, &w)};
     const tn_sum_report report = layer.variant.winograd
@@ -46,6 +48,8 @@ static void schedule_layer(tn_scheduler *s, const tn_node *node)
     const char *kernel = w.has_weights && !w.dense ? "depthwise" : tn_op_name(node->op);
     tn_scheduled_pass *pass = layer.variant.unfused ? tn_end_bare_pass(s, kernel, node)
                                                     : tn_end_kernel_pass(s, kernel, node);
+    if (w.gate.node)
+        tn_list_fused_input(s, node->inputs[0]);
     pass->info.blend = report.blended;
     pass->info.blend_reason = report.reason;
     pass->macs = tn_dim_divide(tn_dim_multiply(tn_count(node), tn_products(&w)),

@@ -20,6 +20,12 @@ enum {
  * occupancy, but they hold some back rather than spill. */
 #define TURN_SHARE 1.25
 
+/* The texels that a run fetches besides its weights. */
+static int run_inputs(const tn_sliding *w, int pixels)
+{
+    return tn_row_length(w, pixels) + (w->gate.node != NULL);
+}
+
 bool tn_is_short_of_registers(const tn_scheduler *s)
 {
     return s->target->registers < AMPLE_REGISTERS;
@@ -27,7 +33,7 @@ bool tn_is_short_of_registers(const tn_scheduler *s)
 
 int tn_window_registers(const tn_scheduler *s, const tn_sliding *w, int pixels, int slices)
 {
-    const int sums = 4 * pixels * slices, row = tn_row_length(w, pixels);
+    const int sums = 4 * pixels * slices, row = run_inputs(w, pixels);
     const int weights = !w->has_weights ? 0 : 4 * (w->dense ? tn_input_lanes(w) : w->taps);
     /* VideoCore's compiler holds a loop's sums twice, and whole texels for all of a tap. */
     if (tn_is_short_of_registers(s))
@@ -41,8 +47,8 @@ int tn_window_registers(const tn_scheduler *s, const tn_sliding *w, int pixels, 
 static int turn_registers(const tn_sliding *w, const tn_variant *variant, int runs)
 {
     const int weights = w->taps * tn_input_lanes(w) * variant->slices;
-    return 4 * (variant->pixels * variant->slices +
-                runs * (tn_row_length(w, variant->pixels) + weights));
+    return 4 *
+           (variant->pixels * variant->slices + runs * (run_inputs(w, variant->pixels) + weights));
 }
 
 int tn_choose_turn_slices(const tn_scheduler *s, const tn_sliding *w, const tn_variant *variant)
@@ -108,9 +114,11 @@ static bool holds_only_halves(const tn_source *source)
 /* What the choice of precisions left at 32 bits needs them in its arithmetic too. */
 bool tn_may_multiply_halves(const tn_scheduler *s, const tn_stage *stage)
 {
+    const tn_read *gate = tn_find_read(stage, "gate");
     return s->desc->precision == TN_PRECISION_FP16_ARITHMETIC &&
            stage->window.route == TN_SUM_STEPPED && stage->window.sliding.has_weights &&
            stage->result->format == TN_RGBA16F &&
            holds_only_halves(tn_find_read(stage, "source")->source) &&
-           holds_only_halves(tn_find_read(stage, "weights")->source);
+           holds_only_halves(tn_find_read(stage, "weights")->source) &&
+           (!gate || holds_only_halves(gate->source));
 }

@@ -1,11 +1,12 @@
 /* Makes a schedule. First come the choices that span the graph: which tensors are half floats,
- * which lane axis each reader would like, and how wide tiles are. Then each node in turn adds its
- * passes, and at the end buffers get their textures. */
+ * which lane axis each reader would like, how wide tiles are, and which layers may apply a gate.
+ * Then each node in turn adds its passes, and at the end buffers get their textures. */
 #include "schedule/make.h"
 
 #include "plan/element.h"
 #include "schedule/copy.h"
 #include "schedule/cost.h"
+#include "schedule/gate.h"
 #include "schedule/kernels.h"
 #include "schedule/precision.h"
 #include "schedule/textures.h"
@@ -113,6 +114,7 @@ tn_schedule *tn_make_schedule(tn_graph *graph, const tn_compile_desc *desc)
     tn_collect_wishes(&s);
     tn_match_tuning(&s);
     tn_choose_tile_widths(&s);
+    tn_find_gates(&s);
 
     for (int id = 0; id < graph->node_count; id++)
         schedule_node(&s, graph->nodes[id]);

@@ -2,12 +2,15 @@
 #include "plan/element.h"
 #include "schedule/copy.h"
 #include "schedule/cost.h"
+#include "schedule/gate.h"
 #include "schedule/kernels.h"
 #include "schedule/pass.h"
 #include "schedule/stage.h"
 
 void tn_schedule_pointwise(tn_scheduler *s, const tn_node *node)
 {
+    if (tn_leave_gate_to_layer(s, node))
+        return;
     const tn_tiling tiling = tn_plain_tiling(
         s, &node->shape, tn_choose_lane_axis(s, node, node->inputs, node->input_count));
     tn_stage *stage = tn_add_stage(s, TN_KERNEL_POINTWISE, node, &tiling, tn_format_for(s, node));

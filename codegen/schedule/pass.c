@@ -9,18 +9,18 @@ static tn_scheduled_pass *end_pass(tn_scheduler *s, const char *kernel, const ch
     const tn_scheduled_pass *previous =
         schedule->pass_count ? &schedule->passes[schedule->pass_count - 1] : NULL;
     const int first_stage = previous ? previous->first_stage + previous->stage_count : 0;
+    const int most_nodes = 2 + node->merged_count + node->step_count; /* with itself and an input */
     tn_scheduled_pass *pass = TN_APPEND(s->job, schedule->passes, schedule->pass_count);
-    *pass = (tn_scheduled_pass){
-        .info = {.name = name,
-                 .kernel = kernel,
-                 .added = true,
-                 .nodes = TN_NEW(s->job, int, 1 + node->merged_count + node->step_count),
-                 .blend_reason = ""},
-        .first_stage = first_stage,
-        .stage_count = schedule->stage_count - first_stage,
-        .result = schedule->stages[schedule->stage_count - 1]->result,
-        .node = node,
-        .output = -1};
+    *pass = (tn_scheduled_pass){.info = {.name = name,
+                                         .kernel = kernel,
+                                         .added = true,
+                                         .nodes = TN_NEW(s->job, int, most_nodes),
+                                         .blend_reason = ""},
+                                .first_stage = first_stage,
+                                .stage_count = schedule->stage_count - first_stage,
+                                .result = schedule->stages[schedule->stage_count - 1]->result,
+                                .node = node,
+                                .output = -1};
     return pass;
 }
 
@@ -105,6 +105,11 @@ tn_scheduled_pass *tn_end_bare_pass(tn_scheduler *s, const char *kernel, const t
 tn_scheduled_pass *tn_end_epilogue_pass(tn_scheduler *s, const tn_node *node)
 {
     return end_finishing_pass(s, "pointwise", node, node->steps[0].origin);
+}
+
+void tn_list_fused_input(tn_scheduler *s, const tn_node *input)
+{
+    account(s, input->origin.node, TN_NODE_FUSED);
 }
 
 void tn_end_copy_pass(tn_scheduler *s, const tn_node *node)

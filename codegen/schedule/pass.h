@@ -14,6 +14,9 @@ tn_scheduled_pass *tn_end_kernel_pass(tn_scheduler *s, const char *kernel, const
 tn_scheduled_pass *tn_end_bare_pass(tn_scheduler *s, const char *kernel, const tn_node *node);
 tn_scheduled_pass *tn_end_epilogue_pass(tn_scheduler *s, const tn_node *node);
 
+/* Lists in the latest pass a pointwise node of one step, which that computed as it read it. */
+void tn_list_fused_input(tn_scheduler *s, const tn_node *input);
+
 void tn_end_copy_pass(tn_scheduler *s, const tn_node *node);
 void tn_end_output_pass(tn_scheduler *s, int output);
 

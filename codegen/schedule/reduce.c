@@ -69,8 +69,9 @@ static int next_axis(const reduction *r)
 
 static tn_dim reads_along(const reduction *r, int axis)
 {
-    return axis == TN_NO_AXIS ? tn_dim_of(1)
-                              : tn_dim_divide_up(r->x.shape.dims[axis], axis == r->lane_axis ? 4 : 1);
+    return axis == TN_NO_AXIS
+               ? tn_dim_of(1)
+               : tn_dim_divide_up(r->x.shape.dims[axis], axis == r->lane_axis ? 4 : 1);
 }
 
 /* If the next two axes are short enough for one stage, takes the first off `r` and gives it. A GPU

@@ -131,6 +131,7 @@ typedef struct tn_packed {
 typedef struct tn_sliding {
     tn_dims shape; /* of the result */
     tn_operand x, weights, bias;
+    tn_operand gate;   /* by which x is multiplied, if it has a node; see schedule/gate.h */
     tn_packed *packed; /* or NULL */
     tn_steps steps;    /* of a result that may be packed */
     bool has_weights;  /* it is no pool */
@@ -219,7 +220,8 @@ typedef struct tn_stage {
             tn_reduction kind;
             tn_reduced_term term;
             int axis;     /* or TN_NO_AXIS */
-            int row_axis; /* a second one, of `rows` elements, that is reduced whole; or TN_NO_AXIS */
+            int row_axis; /* a second one, of `rows` elements, that is reduced whole; or TN_NO_AXIS
+                           */
             bool across_lanes;
             tn_dim size, chunk, rows, scale;
         } reduce;

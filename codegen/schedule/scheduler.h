@@ -10,10 +10,11 @@
 /* What the scheduler knows about a node. */
 typedef struct tn_value {
     tn_buffer *buffers;
-    bool halved;             /* it is stored as half floats */
-    int wanted_lane_axis;    /* by its readers */
-    const tn_variant *tuned; /* or NULL */
-    tn_packed *packed;       /* of weights: the latest way that was tried */
+    bool halved;                /* it is stored as half floats */
+    int wanted_lane_axis;       /* by its readers */
+    const tn_variant *tuned;    /* or NULL */
+    tn_packed *packed;          /* of weights: the latest way that was tried */
+    const tn_node *gated_layer; /* of a product: its reader, if that may compute it; see gate.h */
     int breadth, depth; /* of the views that a read goes through: tensors at the end, and levels */
 } tn_value;
 

@@ -39,7 +39,9 @@ int tn_run_work(const tn_stage *stage)
     const tn_sliding *w = &stage->window.sliding;
     const tn_tiling *tiling = &stage->result->tiling;
     const int weights = w->taps * tn_input_lanes(w) * tiling->tile_slices;
-    return tn_find_read(stage, "source")->work * tn_row_length(w, tiling->tile_pixels) +
+    const int row = tn_row_length(w, tiling->tile_pixels);
+    const int gating = w->gate.node ? tn_find_read(stage, "gate")->work + 4 * row : 0;
+    return tn_find_read(stage, "source")->work * row + gating +
            weights * ((w->has_weights ? TN_FETCH_WORK : 0) + 4 * tiling->tile_pixels);
 }
 

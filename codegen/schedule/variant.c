@@ -127,6 +127,13 @@ static double settle_tile(tn_scheduler *s, const tn_sliding *w, tn_variant *vari
     return tn_stage_cost(s, &tiling, cost, &c);
 }
 
+tn_tiling tn_cheapest_tiling(tn_scheduler *s, const tn_sliding *w)
+{
+    tn_variant variant = {0};
+    settle_tile(s, w, &variant);
+    return tn_sliding_tiling(w, &variant);
+}
+
 static tn_variant software_variant(tn_scheduler *s, const tn_sliding *w)
 {
     tn_variant direct = {.sampled = true,

@@ -12,4 +12,7 @@ void tn_choose_tile_widths(tn_scheduler *s);
 /* With a tile, and with nothing in it that is not allowed. */
 tn_variant tn_choose_variant(tn_scheduler *s, const tn_node *node, const tn_sliding *w);
 
+/* By the cost model, for the direct sum with its weights in a texture. */
+tn_tiling tn_cheapest_tiling(tn_scheduler *s, const tn_sliding *w);
+
 #endif

@@ -158,6 +158,17 @@ static void add_source(tn_scheduler *s, tn_stage *stage, const tn_sliding *w)
     give_cursor(w, read);
 }
 
+static void add_gate(tn_scheduler *s, tn_stage *stage, const tn_sliding *w)
+{
+    tn_read *read = tn_begin_read(s, stage, "gate", "ivec4 run", w->gate);
+    const int channel_axis = w->channel_axis + w->gate.shape.rank - w->shape.rank;
+    read->at[channel_axis] = run_channel(w, &read->algebra, TN_LANE, 4);
+    if (has_ragged_depth(w))
+        read->guarded_axes = 1u << channel_axis;
+    tn_end_read(s, stage, read, NULL);
+    give_cursor(w, read);
+}
+
 /* All the weights of a tap in one turn lie at one place, in a layer each, so they share their
  * address. */
 static tn_buffer *store_weights(tn_scheduler *s, const tn_stage *stage, const tn_sliding *w)
@@ -239,6 +250,8 @@ void tn_add_window_reads(tn_scheduler *s, tn_stage *stage, const tn_sliding *w,
     if (weights != TN_WEIGHTS_TEXTURE)
         stage->window.sliding.packed = NULL;
     add_source(s, stage, w);
+    if (w->gate.node)
+        add_gate(s, stage, w);
     if (stage->window.sliding.packed)
         add_packed_weights(s, stage, w);
     else if (w->has_weights && weights == TN_WEIGHTS_TEXTURE)

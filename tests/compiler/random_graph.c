@@ -159,6 +159,29 @@ static tn_node *grow_conv(grower *g, tn_node *x)
     return g->count % 3 == 0 && !g->open ? sketch_quantize(g->s, x) : x;
 }
 
+/* Squeeze-and-excite, and the 1x1 convolution after it. */
+static tn_node *grow_gate(grower *g, tn_node *x)
+{
+    x = with_rank(g, x, 3, 5);
+    if (tn_dim_is_open(x->shape.dims[1]))
+        return NULL;
+    tn_window window = {0};
+    tn_dims shape = x->shape;
+    shape.dims[0] = tn_dim_of(pick(g, 1, 17));
+    for (int axis = 2; axis < shape.rank; axis++) {
+        window.axes[axis - 2] = sketch_axis(1, pick(g, 0, 3) ? 1 : 2, 1, 0, 0);
+        shape.dims[axis] = tn_dim_of(1);
+    }
+    x = tn_conv(g->graph, x, layer_weights(g, shape, 0), NULL, &window, 1);
+    const unsigned spatial_axes = (1u << shape.rank) - 4;
+    tn_node *gate =
+        tn_unary(g->graph, TN_TANH, tn_reduce(g->graph, x, TN_REDUCE_MEAN, spatial_axes));
+    shape.dims[1] = shape.dims[0];
+    shape.dims[0] = tn_dim_of(pick(g, 1, 17));
+    return tn_conv(g->graph, tn_binary(g->graph, TN_MULTIPLY, x, gate), layer_weights(g, shape, 0),
+                   NULL, &window, 1);
+}
+
 static tn_node *grow_pool(grower *g, tn_node *x)
 {
     x = with_rank(g, x, 3, 5);
@@ -389,7 +412,7 @@ void grow_random_graph(sketch *s, const void *context)
         grow_matmul,    grow_reduction, grow_sample,    grow_resample,  grow_reshape,
         grow_transpose, grow_transpose, grow_slice,     grow_expand,    grow_pad,
         grow_concat,    grow_top,       grow_suppress,  grow_bilinear,  grow_warp,
-        grow_locate};
+        grow_locate,    grow_gate};
     const random_graph *wanted = context;
     grower g = {.s = s, .job = s->job, .graph = s->graph, .open = wanted->open, .count = 1};
     s->random = wanted->seed;

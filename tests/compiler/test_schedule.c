@@ -125,6 +125,38 @@ static void long_sums_stay_under_the_loop_cap(void **state)
     tn_plan_destroy(sketch_check(build_long_loops, NULL, NULL));
 }
 
+typedef struct pooling {
+    int side;
+    unsigned axes;
+    bool software;
+    int draws;
+} pooling;
+
+static void build_pooling(sketch *s, const void *context)
+{
+    const pooling *p = context;
+    tn_node *x = sketch_conv(s, sketch_input(s, TN_DIMS(s->job, 2, 3, p->side, p->side)), 10, 1);
+    sketch_output(s, tn_reduce(s->graph, x, p->software ? TN_REDUCE_MEAN : TN_REDUCE_MIN, p->axes));
+}
+
+static void two_short_axes_are_reduced_in_one_draw(void **state)
+{
+    (void)state;
+    static const pooling CASES[] = {{7, 0xc, true, 1},  {14, 0xc, true, 1},  {17, 0xc, true, 2},
+                                    {7, 0xc, false, 1}, {14, 0xc, false, 2}, {7, 0x6, true, 1},
+                                    {7, 0xf, true, 2}};
+    for (int i = 0; i < TN_COUNT_OF(CASES); i++) {
+        tn_compile_desc desc = {.target = tiled_target(4, CASES[i].software)};
+        desc.target.fill_fragments = 256;
+        tn_plan *plan = sketch_check(build_pooling, &CASES[i], &desc);
+        const tn_pass_info *pass = tn_plan_pass(plan, 0);
+        for (int next = 1; strcmp(pass->kernel, "reduce") != 0; next++)
+            pass = tn_plan_pass(plan, next);
+        assert_int_equal(pass->draw_count, CASES[i].draws);
+        tn_plan_destroy(plan);
+    }
+}
+
 static void build_nan_in_unused_lanes(sketch *s, const void *context)
 {
     (void)context;
@@ -233,6 +265,7 @@ int main(void)
         cmocka_unit_test(conv_matches_its_definition_with_every_tile),
         cmocka_unit_test(split_sums_blend_only_where_they_may),
         cmocka_unit_test(long_sums_stay_under_the_loop_cap),
+        cmocka_unit_test(two_short_axes_are_reduced_in_one_draw),
         cmocka_unit_test(unused_lanes_stay_out_of_sums),
         cmocka_unit_test(layers_and_sizes_share_programs),
         cmocka_unit_test(a_chain_alternates_between_two_textures),
