@@ -241,7 +241,9 @@ static const char *define_inner(writer *w)
     for (int lane = 0; lane < 4; lane++) {
         const char *inner = tn_string(job, "%s(%s, %d)", name, arguments, lane);
         tn_text_add(&call, "%s%s", lane ? ",\n        " : "vec4(\n        ",
-                    w->read->one_fetch ? flat_fetch_string(w, w->sampler, inner) : inner);
+                    lane >= w->read->lanes ? "0.0"
+                    : w->read->one_fetch   ? flat_fetch_string(w, w->sampler, inner)
+                                           : inner);
     }
     return tn_string(job, "%s)", tn_text_string(&call));
 }

@@ -57,21 +57,3 @@ void tn_limit_views(tn_scheduler *s, const tn_node *node)
         store_view(s, broadest);
     }
 }
-
-tn_buffer *tn_schedule_output(tn_scheduler *s, int output)
-{
-    const tn_node *node = s->graph->outputs[output].node;
-    const tn_tiling tiling = tn_flat_tiling(&node->shape);
-    tn_buffer *result;
-    if (tn_is_empty(node)) {
-        result = tn_add_buffer(s, &tiling, tn_port_format(s, node));
-    } else {
-        tn_stage *stage = tn_add_stage(s, TN_KERNEL_OUTPUT, node, &tiling, tn_port_format(s, node));
-        tn_add_tile_read(s, stage, "source", tn_node_operand(node))->calls = 4;
-        tn_add_draw(s, stage, tn_dim_of(0));
-        tn_end_output_pass(s, output);
-        result = stage->result;
-    }
-    result->role = TN_BUFFER_OUTPUT;
-    return result;
-}

@@ -14,7 +14,4 @@ void tn_copy_if_branching(tn_scheduler *s, const tn_operand *operand, int lane_a
 /* Stores inputs of the node until a shader can read them all through its samplers. */
 void tn_limit_views(tn_scheduler *s, const tn_node *node);
 
-/* Gives the buffer that the caller reads a graph output from. */
-tn_buffer *tn_schedule_output(tn_scheduler *s, int output);
-
 #endif

@@ -8,6 +8,7 @@
 #include "schedule/cost.h"
 #include "schedule/gate.h"
 #include "schedule/kernels.h"
+#include "schedule/output.h"
 #include "schedule/precision.h"
 #include "schedule/textures.h"
 #include "schedule/tuned.h"

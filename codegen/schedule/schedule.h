@@ -34,9 +34,11 @@ typedef struct tn_buffer {
     tn_tiling tiling;
     tn_placement placement;
     tn_format format;
-    const double *values;   /* of a constant, row-major */
-    const tn_grid *grid;    /* that those lie on, along the lane axis; or NULL */
-    int texture;            /* -1 if no draw uses it */
+    const double *values; /* of a constant, row-major */
+    const tn_grid *grid;  /* that those lie on, along the lane axis; or NULL */
+    int texture;          /* -1 if no draw uses it */
+    /* Of an output that no draw targets: the buffer whose texels are its own, or NULL. */
+    const struct tn_buffer *written_as;
     struct tn_buffer *next; /* the same tensor in another layout */
 } tn_buffer;
 
@@ -107,6 +109,7 @@ typedef struct tn_read {
     bool one_fetch;   /* its choices are all of one flat buffer, so they only choose an address */
     const char *through; /* a GLSL function for every value but the fill to go through, or NULL */
     tn_source *source;
+    int lanes; /* the first so many matter */
     int calls; /* for each texel that the stage writes, apart from its loops */
     int work;  /* of one call, counted as for the draw budget */
 } tn_read;

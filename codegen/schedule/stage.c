@@ -3,19 +3,31 @@
 #include "schedule/trace.h"
 #include "support/text.h"
 
-tn_stage *tn_add_stage(tn_scheduler *s, tn_kernel kernel, const tn_node *node,
-                       const tn_tiling *tiling, tn_format format)
+#include <math.h>
+
+tn_buffer *tn_add_target(tn_scheduler *s, const tn_tiling *tiling, tn_format format)
+{
+    if (tiling->packed)
+        format = TN_RGBA32UI;
+    return tn_add_buffer(s, tiling, format == TN_RGBA32F ? tn_wide_target_format(s) : format);
+}
+
+tn_stage *tn_add_stage_for(tn_scheduler *s, tn_kernel kernel, const tn_node *node,
+                           tn_buffer *result)
 {
     tn_stage *stage = TN_NEW(s->job, tn_stage, 1);
     stage->kernel = kernel;
     stage->node = node;
-    if (tiling->packed)
-        format = TN_RGBA32UI;
-    stage->result =
-        tn_add_buffer(s, tiling, format == TN_RGBA32F ? tn_wide_target_format(s) : format);
+    stage->result = result;
     stage->sampled = s->target->software;
     *TN_APPEND(s->job, s->schedule->stages, s->schedule->stage_count) = stage;
     return stage;
+}
+
+tn_stage *tn_add_stage(tn_scheduler *s, tn_kernel kernel, const tn_node *node,
+                       const tn_tiling *tiling, tn_format format)
+{
+    return tn_add_stage_for(s, kernel, node, tn_add_target(s, tiling, format));
 }
 
 void tn_own_coordinates(const tn_stage *stage, tn_read *read, tn_index *at)
@@ -31,6 +43,7 @@ tn_read *tn_begin_read(tn_scheduler *s, tn_stage *stage, const char *name, const
                       .parameters = parameters,
                       .operand = operand,
                       .algebra = {.job = s->job},
+                      .lanes = 4,
                       .calls = 1};
     tn_index own[TN_MAX_RANK];
     tn_own_coordinates(stage, read, own);
@@ -73,7 +86,7 @@ static void bind_sources(tn_scheduler *s, tn_stage *stage, tn_read *read, tn_sou
         if (!source->buffer)
             source->buffer = laid_out ? laid_out : lay_out_constant(s, read, source);
         bind(s, stage, source->buffer);
-        read->work += (read->source->scattered ? 4 : 1) * TN_FETCH_WORK;
+        read->work += (read->source->scattered ? read->lanes : 1) * TN_FETCH_WORK;
     }
 }
 
@@ -99,6 +112,9 @@ void tn_end_read(tn_scheduler *s, tn_stage *stage, tn_read *read, tn_buffer *lai
 tn_read *tn_add_tile_read(tn_scheduler *s, tn_stage *stage, const char *name, tn_operand operand)
 {
     tn_read *read = tn_begin_read(s, stage, name, TN_TILE_PARAMETERS, operand);
+    const tn_tiling *tiling = &stage->result->tiling;
+    if (tiling->lane_axis != TN_NO_AXIS)
+        read->lanes = (int)fmin(tn_dim_high(tiling->shape.dims[tiling->lane_axis]), 4);
     tn_end_read(s, stage, read, NULL);
     return read;
 }

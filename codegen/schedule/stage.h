@@ -10,7 +10,13 @@
 /* Of a pointwise operator on a texel, be it a sum or a sine. */
 #define TN_OPERATOR_WORK 32
 
-/* With a new buffer as its result. */
+/* A buffer that the target can draw to, in that format or one with the same bits. */
+tn_buffer *tn_add_target(tn_scheduler *s, const tn_tiling *tiling, tn_format format);
+
+tn_stage *tn_add_stage_for(tn_scheduler *s, tn_kernel kernel, const tn_node *node,
+                           tn_buffer *result);
+
+/* Both at once. */
 tn_stage *tn_add_stage(tn_scheduler *s, tn_kernel kernel, const tn_node *node,
                        const tn_tiling *tiling, tn_format format);
 

@@ -118,6 +118,9 @@ void tn_assign_textures(tn_schedule *schedule)
             for_buffers_of(&a, schedule->stages[i], &schedule->stages[i]->draws[d], place);
             for_buffers_of(&a, schedule->stages[i], &schedule->stages[i]->draws[d], release);
         }
+    for (int i = 0; i < schedule->graph->output_count; i++)
+        if (schedule->outputs[i]->written_as)
+            schedule->outputs[i]->texture = schedule->outputs[i]->written_as->texture;
     /* Every temporary is done with by now, so the free textures are exactly theirs. */
     for (int i = 0; i < a.free_count; i++) {
         tn_texture_size *texture = &schedule->textures[a.free[i]];

@@ -67,7 +67,8 @@ void tn_validate_schedule(const tn_schedule *schedule)
     }
     for (int i = 0; i < schedule->graph->output_count; i++) {
         const tn_buffer *output = schedule->outputs[i];
-        if (output->texture >= 0 && contents[output->texture] != output)
+        const tn_buffer *written = output->written_as ? output->written_as : output;
+        if (output->texture >= 0 && contents[output->texture] != written)
             tn_fail(job, TN_ERROR_UNSUPPORTED, "internal error: output %d is overwritten", i);
     }
 }

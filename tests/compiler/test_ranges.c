@@ -102,7 +102,8 @@ static void a_large_integer_may_not_be_off_by_one(void **state)
     tn_plan_destroy(sketch_check(build_large_integers, &watched, &desc));
     desc.dump_ir = spoil_addition;
     outcome o = sketch_run(build_large_integers, &watched, &desc);
-    assert_int_equal(o.first_wrong_pass, o.plan->info.pass_count - 2);
+    assert_true(o.first_wrong_pass >= 0);
+    assert_string_equal(o.plan->passes[o.first_wrong_pass].info.name, "Add_1");
     outcome_free(&o);
 }
 

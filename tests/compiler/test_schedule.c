@@ -210,6 +210,44 @@ static void a_chain_alternates_between_two_textures(void **state)
     tn_plan_destroy(plan);
 }
 
+typedef struct ending {
+    int rows, columns;
+    bool read_again;
+    const char *last_kernel;
+} ending;
+
+static void build_ending(sketch *s, const void *context)
+{
+    const ending *e = context;
+    tn_node *x = sketch_input(s, TN_DIMS(s->job, e->rows, 1, 5));
+    x = tn_matmul(sketch_node(s, "MatMul"), x, sketch_weights(s, TN_DIMS(s->job, 5, e->columns)));
+    sketch_output(s, tn_reshape(s->graph, x, TN_DIMS(s->job, e->rows, e->columns)));
+    if (e->read_again)
+        sketch_output(s, x);
+}
+
+static void a_result_that_lies_flat_is_the_output_itself(void **state)
+{
+    (void)state;
+    static const ending CASES[] = {{1, 10, false, "matmul"},
+                                   {3, 8, false, "matmul"},
+                                   {3, 10, false, "io"},
+                                   {1, 10, true, "io"}};
+    for (int i = 0; i < 2 * TN_COUNT_OF(CASES); i++) {
+        const ending *e = &CASES[i / 2];
+        outcome o =
+            sketch_run(build_ending, e, &(tn_compile_desc){.target = tiled_target(1, i % 2)});
+        outcome copied = sketch_run(build_ending, &(ending){e->rows, e->columns, true, "io"},
+                                    &(tn_compile_desc){.target = tiled_target(1, i % 2)});
+        assert_int_equal(o.first_wrong_pass, -1);
+        assert_string_equal(o.plan->passes[o.plan->info.pass_count - 1].info.kernel,
+                            e->last_kernel);
+        assert_memory_equal(o.output, copied.output, sizeof(float) * e->rows * e->columns);
+        outcome_free(&o);
+        outcome_free(&copied);
+    }
+}
+
 static void build_view_tower(sketch *s, const void *context)
 {
     (void)context;
@@ -269,6 +307,7 @@ int main(void)
         cmocka_unit_test(unused_lanes_stay_out_of_sums),
         cmocka_unit_test(layers_and_sizes_share_programs),
         cmocka_unit_test(a_chain_alternates_between_two_textures),
+        cmocka_unit_test(a_result_that_lies_flat_is_the_output_itself),
         cmocka_unit_test(views_too_wide_or_deep_for_one_shader_are_stored),
         cmocka_unit_test(the_oracle_names_the_pass_that_is_wrong),
     };

@@ -91,7 +91,7 @@ static tn_status verify_and_tile(void)
     STEP(tn_model_load(&(tn_model_desc){.data = RELU, .size = sizeof RELU - 1}, &model,
                        &last_error));
     STEP(tn_verify(device, model, &desc, &verification, &last_error));
-    STEP(tn_tiles_create(model, &desc, 2 * sizeof x, &tiles, &last_error));
+    STEP(tn_tiles_create(model, &desc, sizeof x * 3 / 2, &tiles, &last_error));
     STEP(tn_network_create(device, &(tn_network_desc){.plan = tn_tiles_get_info(tiles)->plan},
                            &network, &last_error));
     STEP(tn_tiles_run(tiles, 1, network, &input, y, sizeof y, &last_error));
