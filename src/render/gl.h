@@ -113,6 +113,7 @@ enum {
     X(void, ReadBuffer, (GLenum)) \
     X(void, ReadPixels, (GLint, GLint, GLsizei, GLsizei, GLenum, GLenum, void *)) \
     X(void, SamplerParameteri, (GLuint, GLenum, GLint)) \
+    X(void, Scissor, (GLint, GLint, GLsizei, GLsizei)) \
     X(void, ShaderSource, (GLuint, GLsizei, const GLchar *const *, const GLint *)) \
     X(void, TexImage3D, (GLenum, GLint, GLint, GLsizei, GLsizei, GLsizei, GLint, GLenum, GLenum, \
                          const void *)) \

@@ -29,6 +29,20 @@ static tn_rect next_part(const tn_parts *parts, uint64_t fragments)
     return part;
 }
 
+/* A CPU clips the triangle to two that fill the viewport, and shades each block on their diagonal
+ * twice: up to a third of a small draw. In a very wide viewport, the diagonal misses the part. */
+static void cover(const tn_device *device, tn_rect part)
+{
+    const tn_gl *gl = &device->gl;
+    const bool is_cpu = device->info.target.software;
+    gl->Viewport(part.x, part.y, is_cpu ? INT16_MAX : part.width, part.height);
+    gl->Scissor(part.x, part.y, part.width, part.height);
+    if (is_cpu)
+        gl->Enable(GL_SCISSOR_TEST);
+    gl->DrawArrays(GL_TRIANGLES, 0, 3);
+    gl->Disable(GL_SCISSOR_TEST);
+}
+
 static void draw_part(tn_device *device, tn_rect part, uint64_t work, uint64_t budget)
 {
     if (device->unflushed_work && device->unflushed_work + work > budget) {
@@ -36,8 +50,7 @@ static void draw_part(tn_device *device, tn_rect part, uint64_t work, uint64_t b
         device->unflushed_work = 0;
     }
     device->unflushed_work += work;
-    device->gl.Viewport(part.x, part.y, part.width, part.height);
-    device->gl.DrawArrays(GL_TRIANGLES, 0, 3);
+    cover(device, part);
 }
 
 bool tn_draw_parts(tn_device *device, tn_parts *parts, uint64_t *allowance)

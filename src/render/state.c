@@ -111,6 +111,7 @@ static void save_state(tn_device *device)
     gl->GetIntegerv(GL_DRAW_FRAMEBUFFER_BINDING, &host->draw_framebuffer);
     gl->GetIntegerv(GL_READ_FRAMEBUFFER_BINDING, &host->read_framebuffer);
     gl->GetIntegerv(GL_VIEWPORT, host->viewport);
+    gl->GetIntegerv(GL_SCISSOR_BOX, host->scissor);
     gl->GetIntegerv(GL_CURRENT_PROGRAM, &host->program);
     gl->GetIntegerv(GL_VERTEX_ARRAY_BINDING, &host->vertex_array);
     gl->GetIntegerv(GL_ACTIVE_TEXTURE, &host->active_texture);
@@ -235,6 +236,7 @@ void tn_state_give_back(tn_device *device)
     gl->BindFramebuffer(GL_DRAW_FRAMEBUFFER, host->draw_framebuffer);
     gl->BindFramebuffer(GL_READ_FRAMEBUFFER, host->read_framebuffer);
     gl->Viewport(host->viewport[0], host->viewport[1], host->viewport[2], host->viewport[3]);
+    gl->Scissor(host->scissor[0], host->scissor[1], host->scissor[2], host->scissor[3]);
     /* A program that was deleted while in use has gone by now. */
     gl->UseProgram(gl->IsProgram(host->program) ? host->program : 0);
     gl->BindVertexArray(host->vertex_array);

@@ -33,7 +33,7 @@ typedef struct tn_saved_block {
 } tn_saved_block;
 
 typedef struct tn_saved_state {
-    GLint draw_framebuffer, read_framebuffer, viewport[4], program, vertex_array;
+    GLint draw_framebuffer, read_framebuffer, viewport[4], scissor[4], program, vertex_array;
     GLint active_texture, pack_buffer, unpack_buffer, query_buffer;
     GLint pixel_store[TN_PIXEL_STORE_COUNT];
     GLint polygon_mode[2], clamp_read_color;

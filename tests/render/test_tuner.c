@@ -33,11 +33,11 @@ static double fake_clock_ms(void)
 
 static void fake_draw(GLenum mode, GLint first, GLsizei count)
 {
-    GLint viewport[4], program;
-    fake.real.GetIntegerv(GL_VIEWPORT, viewport);
+    GLint area[4], program;
+    fake.real.GetIntegerv(GL_SCISSOR_BOX, area);
     fake.real.GetIntegerv(GL_CURRENT_PROGRAM, &program);
     const bool is_pool = fake.real.GetUniformLocation((GLuint)program, "runs") >= 0;
-    const int fragments = viewport[2] * viewport[3];
+    const int fragments = area[2] * area[3];
     fake.now_ms += is_pool ? fragments : fake.fixed_ms + fake.debt_ms;
     fake.pool_runs += is_pool;
     fake.debt_ms = is_pool ? (MOST_FRAGMENTS - fragments) * fake.spillover_ms : 0;

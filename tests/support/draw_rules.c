@@ -222,7 +222,7 @@ uint64_t products_of_draw(const GladGLContext *gl)
     const uint64_t each =
         4 * constant(source, "LAYERS") * constant(source, "TAPS") * constant(source, "LANES");
     free(source);
-    GLint viewport[4];
-    gl->GetIntegerv(GL_VIEWPORT, viewport);
-    return iterations * each * viewport[2] * viewport[3];
+    GLint area[4];
+    gl->GetIntegerv(gl->IsEnabled(GL_SCISSOR_TEST) ? GL_SCISSOR_BOX : GL_VIEWPORT, area);
+    return iterations * each * area[2] * area[3];
 }

@@ -18,7 +18,7 @@ typedef struct draw_rules {
 /* NULL if a draw may be issued now. */
 const char *broken_draw_rule(const draw_rules *rules);
 
-/* The multiply-adds in the loops of a draw issued now, going by its viewport, source and uniforms
+/* The multiply-adds in the loops of a draw issued now, going by its area, source and uniforms
  * rather than by what the compiler says. */
 uint64_t products_of_draw(const GladGLContext *gl);
 

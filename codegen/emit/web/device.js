@@ -1,4 +1,5 @@
 /** @typedef {WebGL2RenderingContext} GL */
+/** @typedef {[number, number, number, number]} Box */
 
 /** One triangle that covers the viewport. */
 const VERTEX_SHADER = `#version 300 es
@@ -53,6 +54,7 @@ export class Device {
   /** @type {OES_draw_buffers_indexed | null} */
   #indexed;
   #drawBuffers;
+  #isCpu;
   #disposed = false;
   #unflushedWork = 0;
 
@@ -64,7 +66,8 @@ export class Device {
     this.gl = gl;
     this.#indexed = gl.getExtension('OES_draw_buffers_indexed');
     this.#drawBuffers = gl.getParameter(gl.MAX_DRAW_BUFFERS);
-    this.ownBudget = SOFTWARE.test(rendererName(gl)) ? Infinity : DEFAULT_DRAW_BUDGET;
+    this.#isCpu = SOFTWARE.test(rendererName(gl));
+    this.ownBudget = this.#isCpu ? Infinity : DEFAULT_DRAW_BUDGET;
     this.budget = drawBudget || this.ownBudget;
     this.vertexArray = this.own(gl.createVertexArray(), gl.deleteVertexArray);
     this.sampler = this.own(gl.createSampler(), gl.deleteSampler);
@@ -218,7 +221,8 @@ export class Device {
     this.#save(gl.READ_FRAMEBUFFER_BINDING, fb => gl.bindFramebuffer(gl.READ_FRAMEBUFFER, fb));
     this.#save(gl.PIXEL_PACK_BUFFER_BINDING, b => gl.bindBuffer(gl.PIXEL_PACK_BUFFER, b));
     this.#save(gl.PIXEL_UNPACK_BUFFER_BINDING, b => gl.bindBuffer(gl.PIXEL_UNPACK_BUFFER, b));
-    this.#save(gl.VIEWPORT, box => gl.viewport(box[0], box[1], box[2], box[3]));
+    this.#save(gl.VIEWPORT, (/** @type {Box} */ box) => gl.viewport(...box));
+    this.#save(gl.SCISSOR_BOX, (/** @type {Box} */ box) => gl.scissor(...box));
     gl.bindVertexArray(this.vertexArray);
     gl.bindBuffer(gl.PIXEL_PACK_BUFFER, null);
     gl.bindBuffer(gl.PIXEL_UNPACK_BUFFER, null);
@@ -314,8 +318,13 @@ export class Device {
       }
       this.#unflushedWork += work;
       allowance -= work;
-      gl.viewport(x, y, width, height);
+      // A CPU shades the viewport's diagonal twice, and that of a very wide one misses the part.
+      gl.viewport(x, y, this.#isCpu ? 32767 : width, height);
+      gl.scissor(x, y, width, height);
+      if (this.#isCpu)
+          gl.enable(gl.SCISSOR_TEST);
       gl.drawArrays(gl.TRIANGLES, 0, 3);
+      gl.disable(gl.SCISSOR_TEST);
     }
     return allowance;
   }
