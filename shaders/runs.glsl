@@ -1,4 +1,8 @@
-/* Needs runs and RUNS_MOVE. Gives next_run(run). */
+/* Needs runs and RUNS_MOVE. Gives window_runs() and next_run(run). */
+int window_runs() {
+    return (RUNS_MOVE.x ? runs.x : 1) * (RUNS_MOVE.y ? runs.y : 1) * (RUNS_MOVE.z ? runs.z : 1);
+}
+
 void advance(inout int at, int end, inout int carry) {
     at += carry;
     carry = int(at == end);

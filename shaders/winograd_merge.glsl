@@ -1,5 +1,5 @@
 /* Needs result_row, planes(plane, p, s), epilogue(value, p, s), and for the direct sum runs,
- * initial(p, s), accumulate(run) and next_run(run). Gives compute_tile(). */
+ * window_runs(), initial(p, s), accumulate(run) and next_run(run). Gives compute_tile(). */
 // Row r of a band weighs the middle planes by 1, -1, 2 and -2 to the power r. The first row also
 // takes the first plane, and the last row the last.
 vec4 merge(int p) {
@@ -23,7 +23,7 @@ void compute_tile() {
     vec4 all_merged = vec4(0.0);
     EACH_PIXEL(merged[p] = merge(p); all_merged += merged[p]; sums[p] = vec4(0.0);)
 
-    int run_count = any(is_not_finite(all_merged)) ? runs.x * runs.y * runs.w : 0;
+    int run_count = any(is_not_finite(all_merged)) ? window_runs() * runs.w : 0;
     ivec4 run = ivec4(0);
     for (int i = 0; i < run_count; i++) {
         accumulate(run);

@@ -28,6 +28,7 @@ static const struct trial {
     {"the other algorithm", {.winograd = true}},
     {"tile 8x2", {.pixels = 8, .slices = 2}},
     {"tile 7x2", {.pixels = TN_ODD_TILE_PIXELS, .slices = 2}},
+    {"the other sharing", {.quads = true}},
     {"tile 8x1", {.pixels = 8, .slices = 1}},
     {"tile 7x1", {.pixels = TN_ODD_TILE_PIXELS, .slices = 1}},
     {"tile 4x2", {.pixels = 4, .slices = 2}},
@@ -259,6 +260,7 @@ static tn_variant changed(tn_variant variant, const tn_variant *change)
     variant.unfused ^= change->unfused;
     variant.sampled ^= change->sampled;
     variant.interleaved ^= change->interleaved;
+    variant.quads ^= change->quads;
     return variant;
 }
 

@@ -10,7 +10,7 @@ tn_stored_tensor tn_assemble_tensor(const tn_assembly *a, const tn_buffer *buffe
     const tn_placement *p = &buffer->placement;
     tn_layout layout = {.shape.rank = tiling->shape.rank,
                         .flat = tiling->flat,
-                        .paired = tiling->paired,
+                        .paired = tiling->paired ? TN_PAIRED : TN_UNPAIRED,
                         .packed = tiling->packed,
                         .lowest = tiling->steps.lowest,
                         .scale = tiling->steps.scale,

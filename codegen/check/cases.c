@@ -46,6 +46,7 @@ const tn_case tn_cases[] = {
     VARIANT(tn_draft_convolution, "tile=4x1 fetch=sampled"),
     VARIANT(tn_draft_convolution, "tile=7x1"),
     VARIANT(tn_draft_convolution, "tile=8x2"),
+    VARIANT(tn_draft_convolution, "tile=7x2 share=quads"),
     VARIANT(tn_draft_convolution, "algorithm=winograd"),
     VARIANT(tn_draft_convolution, "weights=literal"),
     VARIANT(tn_draft_long_sums, "weights=block sum=blended"),

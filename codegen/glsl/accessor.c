@@ -159,9 +159,9 @@ static const char *fetch_string(writer *w, const tn_source *source, bool *whole)
     if (tiling->flat)
         return w->read->one_fetch ? tile : flat_fetch_string(w, sampler, tile);
     if (tiling->paired)
-        tile =
-            tn_string(job, "2 * (%s) + %s", tile,
-                      tn_index_string(tn_slice_in_tile(algebra, tiling, source->at), &w->locals));
+        tile = tn_string(job, "paired_index(%s, %s, %s_row_bits)", tile,
+                         tn_index_string(tn_slice_in_tile(algebra, tiling, source->at), &w->locals),
+                         sampler);
 
     const char *layer = tn_index_string(tn_layer_of(algebra, tiling, source->at), &w->locals);
     const char *size = tn_shader_holds_texel_size(w->shader, source->buffer)

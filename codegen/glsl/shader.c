@@ -322,6 +322,7 @@ static const char *with_helpers(const tn_shader *shader, const char *code)
         {"select(", tn_file_select_glsl},
         {"fragment_index(", tn_file_fragment_index_glsl},
         {"place_of(", tn_file_place_of_glsl},
+        {"paired_index(", tn_file_paired_index_glsl},
         {"take(", tn_file_take_glsl},
         {"fill_outside(", tn_file_fill_outside_glsl},
         {"fill_lanes_outside(", tn_file_fill_lanes_outside_glsl},

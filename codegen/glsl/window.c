@@ -178,6 +178,30 @@ static void print_stepped_sum(tn_shader *shader, const tn_sliding *w)
     tn_shader_include_tile_kernel(shader, tn_file_sum_stepped_glsl);
 }
 
+/* Defines here() and go_to(place), for the coordinates in which the two tiles of a quad differ. */
+static void define_places(tn_shader *shader)
+{
+    const tn_buffer *result = shader->stage->result;
+    const char *x = tn_tile_variable(&result->tiling, result->tiling.pixel_axis);
+    const int row_axis = result->tiling.pixel_axis - 1;
+    const bool spans_rows =
+        result->tiling.quad_axes == 2 && tn_placement_varies(&result->placement, row_axis);
+    const char *y = spans_rows ? tn_tile_variable(&result->tiling, row_axis) : x;
+    tn_text_add(&shader->code,
+                "\nivec2 here() {\n    return ivec2(%s, %s);\n}\n"
+                "\nvoid go_to(ivec2 place) {\n    %s = place.x;\n    %s = place.y;\n}\n",
+                x, y, x, y);
+}
+
+static void print_shared_sum(tn_shader *shader)
+{
+    const bool is_quad = shader->stage->result->tiling.quad_axes;
+    tn_shader_include(shader, tn_file_sharing_glsl);
+    if (is_quad)
+        define_places(shader);
+    tn_shader_include(shader, is_quad ? tn_file_sum_quad_glsl : tn_file_sum_paired_glsl);
+}
+
 static void print_looping_sum(tn_shader *shader, const tn_sliding *w, tn_sum_route route)
 {
     /* Each says which runs the loop takes, and how a sum begins and finishes. */
@@ -198,7 +222,7 @@ static void print_looping_sum(tn_shader *shader, const tn_sliding *w, tn_sum_rou
     if (w->packed)
         tn_shader_include(shader, tn_file_sum_scaled_glsl);
     if (shader->stage->result->tiling.paired) {
-        tn_shader_include(shader, tn_file_sum_paired_glsl);
+        print_shared_sum(shader);
     } else {
         tn_shader_include(shader, ENDS[route]);
         tn_shader_include_tile_kernel(shader, tn_file_sum_glsl);

@@ -12,6 +12,9 @@ typedef double (*tn_tile_cost)(const void *context, int pixels, int slices);
 /* Of compiling one more program, spread over a few hundred runs. */
 #define TN_PROGRAM_COST 200000
 
+/* Of a vec4, on a CPU. */
+#define TN_CPU_MULTIPLY_ADD_COST 0.15
+
 /* Of a texel in a stage of its own, besides reading it. */
 #define TN_COPY_COST 4
 

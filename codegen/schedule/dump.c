@@ -68,9 +68,10 @@ static void print_result(tn_text *text, const tn_buffer *buffer)
     if (tiling->row_axes)
         tn_text_add(text, " row-axes=%d", tiling->row_axes);
     tn_text_add(text, "%s%s texture=%d",
-                tiling->paired   ? " paired"
-                : tiling->packed ? " packed"
-                                 : "",
+                tiling->quad_axes ? " quads"
+                : tiling->paired  ? " paired"
+                : tiling->packed  ? " packed"
+                                  : "",
                 tiling->interleaved ? " interleaved" : "", buffer->texture);
 }
 

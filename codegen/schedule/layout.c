@@ -1,9 +1,11 @@
 #include "schedule/layout.h"
 
 enum {
-    /* llvmpipe deals 64x64 squares to its threads and shades 4x4 blocks, so even a small tensor
-     * should be two squares wide and four rows high. */
-    SOFTWARE_ROW_BITS = 7,
+    /* llvmpipe shades blocks of 4x4 fragments, and deals squares of 64x64 to its threads. */
+    BLOCK_BITS = 2,
+    TWO_SQUARES_BITS = 7,
+    LEAST_SPREAD = 129, /* fragments, for which two threads are quicker than one */
+    MOST_SPREAD = 1023,
     LEAST_ROWS = 4,
     /* From this width on, a GPU gets an image's rows as they are, since it caches in 2D. */
     IMAGE_WIDTH = 64,
@@ -88,6 +90,18 @@ static tn_dim is_within(tn_dim value, int least, int most)
     return tn_dim_multiply(tn_dim_less(least - 1, value), tn_dim_less(value, most + 1));
 }
 
+/* In a column one block wide, a CPU goes straight through memory, and no block is partly empty.
+ * But a short column is work for one thread, and GL copies long rows in and out more quickly. */
+static tn_dim software_row_bits(const tn_tiling *tiling, tn_dim count)
+{
+    const tn_dim column = tn_dim_min(tn_dim_bits(count), BLOCK_BITS);
+    if (tiling->flat)
+        return tn_dim_select(tn_dim_less(count, LEAST_SPREAD), column, TWO_SQUARES_BITS);
+    if (tn_dim_is_open(count)) /* or its texture would need room for either shape */
+        return column;
+    return tn_dim_select(is_within(count, LEAST_SPREAD, MOST_SPREAD), TWO_SQUARES_BITS, column);
+}
+
 /* As near to a square as suits the target, or to its largest texture if that is too small. */
 static tn_dim choose_row_bits(const tn_target *target, const tn_tiling *tiling, tn_dim count)
 {
@@ -95,13 +109,73 @@ static tn_dim choose_row_bits(const tn_target *target, const tn_tiling *tiling, 
     int most_bits = 0;
     while (2 << most_bits <= limit)
         most_bits++;
-    tn_dim bits = target->software
-                      ? tn_dim_min(tn_dim_bits(tn_dim_divide(count, LEAST_ROWS)), SOFTWARE_ROW_BITS)
-                      : tn_dim_divide(tn_dim_bits(count), 2);
-    bits = tn_dim_max(tn_dim_min(bits, most_bits), tiling->paired); /* a pair lies in one row */
+    const tn_dim bits = tn_dim_min(target->software ? software_row_bits(tiling, count)
+                                                    : tn_dim_divide(tn_dim_bits(count), 2),
+                                   most_bits);
     const tn_dim to_fit = tn_dim_bits(tn_dim_divide_up(count, limit));
     const tn_dim of_square = tn_dim_max(tn_dim_divide_up(tn_dim_bits(count), 2), most_bits);
     return tn_dim_max(bits, tn_dim_min(to_fit, of_square));
+}
+
+static tn_dim evened(tn_dim count)
+{
+    return tn_dim_multiply(tn_dim_divide_up(count, 2), 2);
+}
+
+/* Sets the strides and the end, where the tiles follow each other with no gap at a row's end. */
+static void number_pairs(const tn_tiling *tiling, tn_placement *p)
+{
+    bool is_even = !tiling->quad_axes;
+    p->end = tn_dim_of(1);
+    for (int i = p->axis_count - 1; i >= 0; i--) {
+        const int axis = p->by_stride[i];
+        if (!is_even &&
+            (axis > tiling->pixel_axis || axis <= tiling->pixel_axis - tiling->quad_axes)) {
+            p->end = evened(p->end);
+            is_even = true;
+        }
+        p->strides[axis] = p->end;
+        p->end = tn_dim_multiply(p->end, p->tiles[axis]);
+    }
+    if (!is_even)
+        p->end = evened(p->end);
+}
+
+static void place_pairs(const tn_target *target, const tn_tiling *tiling, tn_placement *p)
+{
+    number_pairs(tiling, p);
+    p->row_bits = choose_row_bits(target, tiling, tn_dim_multiply(p->end, 2));
+    p->width = tn_dim_power_of_two(p->row_bits);
+    p->height = tn_dim_multiply(tn_dim_divide_up(p->end, p->width), 2);
+}
+
+static void place_fragments(const tn_target *target, const tn_tiling *tiling, tn_placement *p)
+{
+    const int limit = target->texture_size;
+    const tn_dim count = tn_fragment_count(tiling);
+    tn_dim row = tn_tiles_along(tiling, tiling->pixel_axis);
+    int row_axis = tiling->pixel_axis; /* the outermost that a row holds */
+    if (tiling->row_axes == 2 && p->axis_count > 1 && p->by_stride[p->axis_count - 1] == row_axis) {
+        row_axis = p->by_stride[p->axis_count - 2];
+        row = tn_dim_multiply(row, p->tiles[row_axis]);
+    }
+    const int least_width = tiling->row_axes ? LEAST_ROWS : IMAGE_WIDTH;
+    const tn_dim rows = tn_dim_divide(count, tn_dim_max(row, 1));
+    const tn_dim is_image = target->software ? tn_dim_of(0)
+                                             : tn_dim_multiply(is_within(row, least_width, limit),
+                                                               is_within(rows, LEAST_ROWS, limit));
+    p->row_bits = tn_dim_select(is_image, tn_dim_bits(row), choose_row_bits(target, tiling, count));
+    const tn_dim room = tn_dim_power_of_two(p->row_bits);
+    p->width = tn_dim_select(is_image, row, room);
+    p->height = tn_dim_select(is_image, rows, tn_dim_divide_up(count, room));
+
+    p->end = tn_dim_of(1);
+    for (int i = p->axis_count - 1; i >= 0; i--) {
+        const int axis = p->by_stride[i];
+        p->strides[axis] = p->end;
+        p->end = axis == row_axis ? tn_dim_select(is_image, room, row)
+                                  : tn_dim_multiply(p->end, p->tiles[axis]);
+    }
 }
 
 tn_placement tn_place(tn_job *job, const tn_target *target, const tn_tiling *tiling)
@@ -110,37 +184,13 @@ tn_placement tn_place(tn_job *job, const tn_target *target, const tn_tiling *til
     for (int axis = 0; axis < tiling->shape.rank; axis++)
         p.tiles[axis] = tn_tiles_along(tiling, axis);
     order_axes(tiling, &p);
+    (tiling->paired ? place_pairs : place_fragments)(target, tiling, &p);
 
     const int limit = target->texture_size;
-    const tn_dim count = tn_fragment_count(tiling);
-    tn_dim row = tn_tiles_along(tiling, tiling->pixel_axis);
-    int row_axis = tiling->pixel_axis; /* the outermost that a row holds */
-    if (tiling->row_axes == 2 && p.axis_count > 1 && p.by_stride[p.axis_count - 1] == row_axis) {
-        row_axis = p.by_stride[p.axis_count - 2];
-        row = tn_dim_multiply(row, p.tiles[row_axis]);
-    }
-    const int least_width = tiling->row_axes ? LEAST_ROWS : IMAGE_WIDTH;
-    const tn_dim rows = tn_dim_divide(count, tn_dim_max(row, 1));
-    const tn_dim is_image = target->software || tiling->paired
-                                ? tn_dim_of(0)
-                                : tn_dim_multiply(is_within(row, least_width, limit),
-                                                  is_within(rows, LEAST_ROWS, limit));
-    p.row_bits = tn_dim_select(is_image, tn_dim_bits(row), choose_row_bits(target, tiling, count));
-    const tn_dim room = tn_dim_power_of_two(p.row_bits);
-    p.width = tn_dim_select(is_image, row, room);
-    p.height = tn_dim_select(is_image, rows, tn_dim_divide_up(count, room));
     if (tn_dim_low(p.width) > limit || tn_dim_low(p.height) > limit)
         tn_fail(job, TN_ERROR_UNSUPPORTED,
                 "a tensor of %s does not fit in the target's largest texture, %dx%d",
                 tn_dims_string(job, &tiling->shape), limit, limit);
-
-    p.end = tn_dim_of(1);
-    for (int i = p.axis_count - 1; i >= 0; i--) {
-        const int axis = p.by_stride[i];
-        p.strides[axis] = p.end;
-        p.end = axis == row_axis ? tn_dim_select(is_image, room, row)
-                                 : tn_dim_multiply(p.end, p.tiles[axis]);
-    }
     return p;
 }
 

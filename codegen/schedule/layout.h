@@ -28,6 +28,9 @@ typedef struct tn_tiling {
     /* A row of the texture holds the tiles along so many of the last axes, if they fit: 1 for a row
      * of a picture, 2 for a whole plane. 0 leaves it to tn_place. */
     int row_axes;
+    /* If not 0, the tiles 2i and 2i + 1 are summed together by a quad, and so may differ only along
+     * the pixel axis, or with 2 also along the axis before it. A spare tile evens their number. */
+    int quad_axes;
 } tn_tiling;
 
 typedef struct tn_placement {

@@ -15,6 +15,12 @@ typedef struct tn_value {
     const tn_variant *tuned;    /* or NULL */
     tn_packed *packed;          /* of weights: the latest way that was tried */
     const tn_node *gated_layer; /* of a product: its reader, if that may compute it; see gate.h */
+    /* What suits the layers like this one, taken together. */
+    enum {
+        TN_SHARING_UNDECIDED,
+        TN_SHARING_PAIRS,
+        TN_SHARING_QUADS
+    } kind_sharing;
     int breadth, depth; /* of the views that a read goes through: tensors at the end, and levels */
 } tn_value;
 

@@ -120,6 +120,7 @@ tn_tiling tn_sliding_tiling(const tn_sliding *w, const tn_variant *variant)
         tiling.steps = w->steps;
     tn_set_tile(&tiling, tn_max(variant->pixels, 1), tn_max(variant->slices, 1));
     tiling.interleaved = variant->interleaved;
+    tiling.quad_axes = variant->quads && tiling.paired ? tn_min(w->spatial_rank, 2) : 0;
     return tiling;
 }
 

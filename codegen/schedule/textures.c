@@ -49,7 +49,9 @@ static int best_free(const assignment *a, const tn_texture_size *needed)
     int best = -1;
     for (int i = tn_max(a->free_count - LATEST_CONSIDERED, 0); i < a->free_count; i++) {
         const tn_texture_size *texture = &a->schedule->textures[a->free[i]];
-        if (texture->format != needed->format)
+        /* An open size that grows in a texture of another shape would waste most of it. */
+        if (texture->format != needed->format ||
+            tn_dim_is_open(texture->height) != tn_dim_is_open(needed->height))
             continue;
         const double size = likely_texels(texture, texture);
         if (a->schedule->graph->has_blocks && size > MOST_SLACK * likely_texels(needed, needed))

@@ -4,13 +4,13 @@
 #include "schedule/cost.h"
 #include "schedule/lean.h"
 #include "schedule/packed.h"
+#include "schedule/quads.h"
 #include "schedule/sliding.h"
 #include "schedule/window.h"
 #include "schedule/winograd.h"
 
 #include <math.h>
 
-#define CPU_MULTIPLY_ADD_COST 0.15 /* of a vec4, in fetches */
 #define UNPACK_COST 0.2            /* of a vec4 of packed weights */
 #define JOIN_COST 0.7              /* of a pair's two halves, for each pixel */
 #define WINOGRAD_SHARE 0.8         /* of the direct cost, under which its memory is well spent */
@@ -110,7 +110,7 @@ static double settle_tile(tn_scheduler *s, const tn_sliding *w, tn_variant *vari
                                          [TN_WEIGHTS_LITERAL] = literal_cost};
     const bool is_split = variant->weights == TN_WEIGHTS_TEXTURE && tn_sum_is_split(s, w);
     const tn_tile_cost cost = is_split ? unpaired_cost : COSTS[variant->weights];
-    costing c = {s, w, CPU_MULTIPLY_ADD_COST, INT32_MAX, INT32_MAX};
+    costing c = {s, w, TN_CPU_MULTIPLY_ADD_COST, INT32_MAX, INT32_MAX};
     if (!s->target->software)
         c.multiply_add_cost = 4.0 / s->target->fetch_balance;
     tn_tiling tiling = tn_sliding_tiling(w, variant);
@@ -241,6 +241,8 @@ tn_variant tn_choose_variant(tn_scheduler *s, const tn_node *node, const tn_slid
     const tn_sliding summed = variant.winograd ? tn_winograd_product(s->job, w) : *w;
     if (isinf(settle_tile(s, &summed, &variant)))
         variant.weights = TN_WEIGHTS_TEXTURE;
+    variant.quads = tn_quads_allowed(&summed, &variant) &&
+                    (tuned ? tuned->quads : tn_quads_pay(s, node, &variant));
     variant.interleaved &= may_interleave(&summed, &variant);
     variant.unfused &= activation_bars_blending(s, node, w, &variant);
     *tiles_in_use(s, w) |= tn_tile_bit(variant.pixels, variant.slices);

@@ -22,10 +22,10 @@ static const struct choice {
     const char *words[2]; /* for false and for true */
 } CHOICES[] = {
     {offsetof(tn_variant, winograd), {"algorithm=direct", "algorithm=winograd"}},
-
     {offsetof(tn_variant, sampled), {"fetch=direct", "fetch=sampled"}},
     {offsetof(tn_variant, interleaved), {"order=planes", "order=rows"}},
     {offsetof(tn_variant, unfused), {"sum=fused", "sum=blended"}},
+    {offsetof(tn_variant, quads), {"share=pairs", "share=quads"}},
 };
 
 static const char *const WEIGHT_SOURCES[] = {[TN_WEIGHTS_TEXTURE] = "weights=texture",

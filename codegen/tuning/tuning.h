@@ -25,6 +25,7 @@ typedef struct tn_variant {
     bool sampled;     /* textureLod instead of texelFetch */
     bool interleaved; /* all channels of a row before the next row, not channel by channel */
     bool unfused;     /* a split sum gives up its activation, so that it may blend */
+    bool quads;       /* where the tile takes a pair, two of those share their weights */
 } tn_variant;
 
 typedef struct tn_layer {

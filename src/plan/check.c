@@ -51,7 +51,7 @@ static int64_t last_tile(const tn_layout *layout, int mask)
         !within(layout->tile_pixels, 1, TN_MAX_DRAW_BUFFERS) ||
         (layout->packed ? layout->tile_slices != TN_PACKED_SLICES || layout->paired
          : layout->paired
-             ? layout->tile_slices != 2
+             ? layout->tile_slices != 2 || (unsigned)layout->paired > TN_PAIRED
              : !within(layout->tile_slices, 1, TN_MAX_DRAW_BUFFERS / layout->tile_pixels)))
         return -1;
     int64_t tile = 0;
@@ -61,7 +61,9 @@ static int64_t last_tile(const tn_layout *layout, int mask)
         const int steps = (shape->dims[axis] - 1) / tn_layout_tile_span(layout, axis);
         tile += (int64_t)steps * (layout->strides[axis] & mask);
     }
-    return layout->paired ? 2 * tile + 1 : tile;
+    /* Along a row, the second slice of a pair is no further on than the first. */
+    const bool moves = layout->paired == TN_PAIRED_ACROSS || (layout->paired && mask == ~0);
+    return moves ? tn_paired_place(layout, tile, 1) : tile;
 }
 
 static bool tensor_fits(const tn_plan *plan, const tn_stored_tensor *tensor, const tn_shape *shape)

@@ -10,6 +10,13 @@ int tn_layout_tile_span(const tn_layout *layout, int axis)
     return TN_TILE_SPAN(layout, axis);
 }
 
+int64_t tn_paired_place(const tn_layout *layout, int64_t tile, int slice)
+{
+    if (layout->paired == TN_PAIRED_ACROSS)
+        return 2 * tile + slice;
+    return tile + (((tile >> layout->row_bits) + slice) << layout->row_bits);
+}
+
 typedef struct walk {
     const tn_layout *layout;
     tn_layout_visitor visit;
@@ -21,7 +28,7 @@ static void visit_place(walk *w, size_t tile, size_t layer, size_t lane)
 {
     const tn_layout *layout = w->layout;
     if (layout->paired) {
-        tile = 2 * tile + layer / layout->tile_pixels;
+        tile = tn_paired_place(layout, (int64_t)tile, (int)layer / layout->tile_pixels);
         layer %= layout->tile_pixels;
     }
     const size_t y = tile >> layout->row_bits, x = tile - (y << layout->row_bits);

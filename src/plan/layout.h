@@ -5,8 +5,8 @@
  * slices, and writes each texel of it to a layer of its own. Tiles are numbered by `strides`, and
  * tile i lies at (i % 2^row_bits, i / 2^row_bits), so a tensor of any shape fits a square texture.
  *
- * A *paired* tile has two slices and is computed by two fragments. Its slices lie side by side, in
- * the places 2i and 2i + 1, with a layer for each pixel.
+ * A *paired* tile has two slices and is computed by two fragments. Its slices lie one above the
+ * other, so each row of tiles takes two rows of the texture, with a layer for each pixel.
  *
  * A *packed* tile has four slices of a quantized tensor, in an RGBA32UI texture with a layer for
  * each pixel. Byte s of a lane belongs to slice s, and stands for (byte + lowest) * scale.
@@ -23,9 +23,16 @@
 #define TN_NO_AXIS (-1)
 #define TN_PACKED_SLICES 4
 
+typedef enum tn_pairing {
+    TN_UNPAIRED,
+    TN_PAIRED_ACROSS, /* in the places 2i and 2i + 1; only earlier saved plans have it */
+    TN_PAIRED,
+} tn_pairing;
+
 typedef struct tn_layout {
     tn_shape shape;
-    bool flat, paired, packed;
+    bool flat, packed;
+    tn_pairing paired;
     int lane_axis;  /* with TN_NO_AXIS only the first lane is used */
     int pixel_axis; /* or TN_NO_AXIS */
     int tile_pixels, tile_slices;
@@ -47,6 +54,9 @@ int tn_layout_layers(const tn_layout *layout);
 
 /* How many elements along `axis` one tile spans. */
 int tn_layout_tile_span(const tn_layout *layout, int axis);
+
+/* The place of one slice of a paired tile, numbered as the tiles of any other layout are. */
+int64_t tn_paired_place(const tn_layout *layout, int64_t tile, int slice);
 
 /* Calls `visit` for each row-major element with its place among width x height x layers x 4
  * floats, which are in the order of glTexSubImage3D. A packed layout counts as if each slice had

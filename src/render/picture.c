@@ -68,7 +68,7 @@ tn_status tn_picture_set_tensor(tn_picture_draw *draw, const tn_layout *layout,
     }
     tn_picture_values *values = &draw->values;
     values->packing =
-        (tn_uniform_value){.i = {layout->row_bits, layout->tile_pixels, layout->paired}};
+        (tn_uniform_value){.i = {layout->row_bits, layout->tile_pixels, (int)layout->paired}};
     for (int i = 0; i < 3; i++) {
         const int axis = axes[i];
         values->sizes.i[i] = values->strides.i[i] = values->spans.i[i] = 1;

@@ -1,7 +1,9 @@
-/* Tiles that two fragments share. */
+/* Tiles that two fragments share, and quads of two such pairs. */
 #include "compiler/sketch.h"
 #include "support/test.h"
 #include "support/tunings.h"
+
+#include <string.h>
 
 /* Odd and even numbers of slices on both sides, a residual that reads a pair, and groups. */
 static void build_convs(sketch *s, const void *context)
@@ -32,6 +34,12 @@ static void build_wide_conv(sketch *s, const void *context)
     sketch_output(s, sketch_conv(s, sketch_input(s, TN_DIMS(s->job, 1, 64, 4, 16)), 64, 1));
 }
 
+static void build_odd_conv(sketch *s, const void *context)
+{
+    (void)context;
+    sketch_output(s, sketch_conv(s, sketch_input(s, TN_DIMS(s->job, 2, 22, 9, 19)), 20, 3));
+}
+
 static int count_pairs(sketch_fn build, const void *context, const char *settings,
                        tn_compile_desc desc)
 {
@@ -40,7 +48,7 @@ static int count_pairs(sketch_fn build, const void *context, const char *setting
     tn_plan *plan = sketch_check(build, context, &desc);
     int pairs = 0;
     for (int i = 0; i < plan->info.pass_count; i++)
-        pairs += plan->passes[i].result.layout.paired;
+        pairs += plan->passes[i].result.layout.paired == TN_PAIRED;
     tn_plan_destroy(plan);
     tn_tuning_destroy(tuning);
     return pairs;
@@ -56,6 +64,39 @@ static void convolutions_agree_with_the_cpu(void **state)
                      4);
     desc = (tn_compile_desc){.target = tiled_target(4, false), .precision = TN_PRECISION_FP16};
     assert_int_equal(count_pairs(build_convs, NULL, "tile=8x2", desc), 5);
+}
+
+/* The odd convolution has three tiles in each of nine rows, so either order needs spare ones. */
+static void quads_agree_with_the_cpu(void **state)
+{
+    (void)state;
+    const tn_compile_desc desc = {.target = tiled_target(8, true)};
+    assert_int_equal(count_pairs(build_convs, NULL, "tile=7x2 share=quads", desc), 5);
+    assert_int_equal(count_pairs(build_odd_conv, NULL, "tile=7x2 share=quads order=rows", desc), 1);
+    assert_int_equal(count_pairs(build_odd_conv, NULL, "tile=8x2 share=quads", desc), 1);
+    count_pairs(build_odd_conv, NULL, "tile=7x2 share=quads algorithm=winograd", desc);
+    for (int rows = 5; rows < 40; rows += 15)
+        assert_int_equal(count_pairs(build_product, &rows, "tile=8x2 share=quads", desc), 1);
+}
+
+static void build_conv_of_depth(sketch *s, const void *depth)
+{
+    tn_node *x = sketch_input(s, TN_DIMS(s->job, 1, *(const int *)depth, 8, 16));
+    sketch_output(s, sketch_conv(s, x, 64, 1));
+}
+
+static void only_a_deep_sum_takes_quads(void **state)
+{
+    (void)state;
+    tn_compile_desc desc = {.target = tiled_target(8, true)};
+    desc.target.fine_derivatives = true;
+    for (int depth = 32; depth <= 256; depth *= 8) {
+        tn_plan *plan = sketch_check(build_conv_of_depth, &depth, &desc);
+        const char *source = tn_plan_shader(plan, plan->passes[1].info.program);
+        assert_non_null(strstr(source, "join_down"));
+        assert_int_equal(strstr(source, "left_sums") != NULL, depth == 256);
+        tn_plan_destroy(plan);
+    }
 }
 
 static void products_of_one_tile_and_of_several_agree(void **state)
@@ -90,6 +131,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(convolutions_agree_with_the_cpu),
+        cmocka_unit_test(quads_agree_with_the_cpu),
+        cmocka_unit_test(only_a_deep_sum_takes_quads),
         cmocka_unit_test(products_of_one_tile_and_of_several_agree),
         cmocka_unit_test(the_cost_model_pairs_only_with_fine_derivatives),
         cmocka_unit_test(split_sums_and_blocks_of_weights_are_not_paired),

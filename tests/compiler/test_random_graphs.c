@@ -36,6 +36,7 @@ static tn_compile_desc options_for(unsigned seed)
                                            "tile=7x2",
                                            "tile=2x4",
                                            "tile=8x2 order=rows",
+                                           "tile=7x2 share=quads",
                                            "tile=2x2 order=rows fetch=sampled"};
     if (sketch_int(&s, 0, 1))
         desc.tuning = tuning_for_all(VARIANTS[sketch_int(&s, 0, TN_COUNT_OF(VARIANTS) - 1)]);

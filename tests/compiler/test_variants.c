@@ -211,8 +211,9 @@ static void version_1_loads_and_applies(void **state)
     assert_int_equal(tn_tuning_load(TEXT, sizeof TEXT - 1, &tuning, NULL), TN_OK);
     assert_string_equal(tn_tuning_get_info(tuning)->renderer, "A GPU (rev 2)");
     assert_int_equal(tuning->model_hash, 0x0badf00d);
-    assert_true(tn_same_variant(&tuning->layers[0].variant,
-                                &(tn_variant){2, 1, TN_WEIGHTS_TEXTURE, true, true, true, false}));
+    assert_true(
+        tn_same_variant(&tuning->layers[0].variant,
+                        &(tn_variant){2, 1, TN_WEIGHTS_TEXTURE, true, true, true, false, false}));
     tn_plan *plan = sketch_check(build_convs, NULL, &(tn_compile_desc){.tuning = tuning});
     assert_int_equal(plan->passes[1].info.draw_count, 1);
     assert_int_equal(plan->passes[2].info.draw_count, 3);

@@ -49,7 +49,7 @@ uniform int row_length; // in texels, of a flat tensor that is written
 // Of the tensor that is read, but the strides also of one that is written. Its axes are x, y and
 // the channel.
 uniform ivec3 strides;
-uniform ivec3 packing; // the row bits, the pixels of a tile, and 1 if it is paired
+uniform ivec3 packing; // the row bits, the pixels of a tile, and its tn_pairing
 
 layout(location = 0) out vec4 result;
 

@@ -9,8 +9,10 @@ float element(ivec3 at) {
 #ifdef PACKED
     return float(texel(tile, pixel)[lane & 3] >> (8 * slice) & 255u);
 #else
-    if (packing.z == 1)
+    if (packing.z == 1) // see tn_paired_place
         return texel(2 * tile + slice, pixel)[lane & 3];
+    if (packing.z == 2)
+        return texel(tile + (((tile >> packing.x) + slice) << packing.x), pixel)[lane & 3];
     return texel(tile, slice * packing.y + pixel)[lane & 3];
 #endif
 }
