@@ -22,9 +22,10 @@ typedef struct walk {
     tn_layout_visitor visit;
     void *context;
     size_t element;
+    int last_axis; /* whose length is not 1 */
 } walk;
 
-static void visit_place(walk *w, size_t tile, size_t layer, size_t lane)
+static inline void visit_place(walk *w, size_t tile, size_t layer, size_t lane)
 {
     const tn_layout *layout = w->layout;
     if (layout->paired) {
@@ -39,16 +40,15 @@ static void visit_place(walk *w, size_t tile, size_t layer, size_t lane)
 static void walk_axis(walk *w, int axis, size_t tile, size_t layer, size_t lane)
 {
     const tn_layout *layout = w->layout;
-    if (axis == layout->shape.rank) {
-        visit_place(w, tile, layer, lane);
-        return;
-    }
-    const int span = tn_layout_tile_span(layout, axis);
+    const int span = TN_TILE_SPAN(layout, axis);
+    const bool is_lane = axis == layout->lane_axis;
     for (int i = 0, within = 0; i < layout->shape.dims[axis]; i++) {
-        if (axis == layout->lane_axis)
-            walk_axis(w, axis + 1, tile, layer + within / 4 * layout->tile_pixels, within % 4);
+        const size_t own_layer = layer + (is_lane ? within / 4 * layout->tile_pixels : within);
+        const size_t own_lane = is_lane ? (size_t)within % 4 : lane;
+        if (axis == w->last_axis)
+            visit_place(w, tile, own_layer, own_lane);
         else
-            walk_axis(w, axis + 1, tile, layer + within, lane);
+            walk_axis(w, axis + 1, tile, own_layer, own_lane);
         if (++within == span) {
             within = 0;
             tile += layout->strides[axis];
@@ -58,8 +58,10 @@ static void walk_axis(walk *w, int axis, size_t tile, size_t layer, size_t lane)
 
 void tn_layout_walk(const tn_layout *layout, tn_layout_visitor visit, void *context)
 {
-    walk w = {layout, visit, context, 0};
-    if (!layout->flat) {
+    walk w = {layout, visit, context, 0, layout->shape.rank - 1};
+    while (w.last_axis >= 0 && layout->shape.dims[w.last_axis] == 1)
+        w.last_axis--;
+    if (!layout->flat && w.last_axis >= 0) {
         walk_axis(&w, 0, 0, 0, 0);
         return;
     }
