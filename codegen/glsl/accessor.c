@@ -102,24 +102,38 @@ static tn_index part_of(const writer *w, tn_index index, part wanted)
     return kept;
 }
 
+static tn_index slice_index(const writer *w, const tn_source *source)
+{
+    return tn_index_divide(&w->read->algebra, source->at[source->buffer->tiling.lane_axis], 4);
+}
+
+/* The tile along one axis, or NULL if that is always the first. */
+static const char *term_string(writer *w, const char *sampler, const tn_source *source, int axis,
+                               part wanted)
+{
+    const tn_tiling *tiling = &source->buffer->tiling;
+    if (axis == tiling->lane_axis && tn_shader_asks_if_paired(w->shader, source->buffer))
+        return tn_string(w->shader->job, "(%s >> %s_is_paired)",
+                         tn_index_string(slice_index(w, source), &w->locals), sampler);
+    const tn_index tile =
+        part_of(w, tn_tile_of(&w->read->algebra, tiling, source->at, axis), wanted);
+    return tn_index_is_zero(tile) ? NULL : tn_index_string(tile, &w->locals);
+}
+
 static const char *tile_string(writer *w, const char *sampler, const tn_source *source, part wanted)
 {
     const tn_placement *placement = &source->buffer->placement;
     const int count = placement->axis_count;
     tn_text sum = {.job = w->shader->job};
     for (int i = 0; i < count; i++) {
-        const tn_index tile = part_of(
-            w,
-            tn_tile_of(&w->read->algebra, &source->buffer->tiling, source->at, placement->axes[i]),
-            wanted);
-        if (tn_index_is_zero(tile))
+        const char *term = term_string(w, sampler, source, placement->axes[i], wanted);
+        if (!term)
             continue;
-        const char *term = tn_index_string(tile, &w->locals);
         tn_text_add(&sum, "%s", sum.length ? " + " : "");
         if (i == count - 1)
             tn_text_add(&sum, "%s", term);
         else
-            tn_text_add(&sum, strchr(term, ' ') ? "(%s) * %s" : "%s * %s", term,
+            tn_text_add(&sum, strchr(term, ' ') && *term != '(' ? "(%s) * %s" : "%s * %s", term,
                         tn_shader_stride(w->shader, sampler, i, count));
     }
     return sum.length ? tn_text_string(&sum) : "0";
@@ -158,10 +172,11 @@ static const char *fetch_string(writer *w, const tn_source *source, bool *whole)
     w->sampler = sampler;
     if (tiling->flat)
         return w->read->one_fetch ? tile : flat_fetch_string(w, sampler, tile);
-    if (tiling->paired)
-        tile = tn_string(job, "paired_index(%s, %s, %s_row_bits)", tile,
-                         tn_index_string(tn_slice_in_tile(algebra, tiling, source->at), &w->locals),
-                         sampler);
+    const bool asks = tn_shader_asks_if_paired(w->shader, source->buffer);
+    if (asks || tiling->paired)
+        tile = tn_string(job, "paired_index(%s, %s, %s, %s_row_bits)", tile,
+                         tn_index_string(slice_index(w, source), &w->locals),
+                         asks ? tn_string(job, "%s_is_paired", sampler) : "1", sampler);
 
     const char *layer = tn_index_string(tn_layer_of(algebra, tiling, source->at), &w->locals);
     const char *size = tn_shader_holds_texel_size(w->shader, source->buffer)

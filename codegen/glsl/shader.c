@@ -143,6 +143,15 @@ static void declare_steps(tn_shader *shader, const char *name, const tn_tiling *
                     tn_dim_of(tiling->steps.scale));
 }
 
+bool tn_shader_asks_if_paired(const tn_shader *shader, const tn_buffer *buffer)
+{
+    const tn_tiling *tiling = &buffer->tiling;
+    return shader->target->software && shader->target->fine_derivatives &&
+           buffer->role == TN_BUFFER_TEMPORARY && tiling->lane_axis != TN_NO_AXIS &&
+           (tiling->paired ||
+            (tiling->tile_slices == 1 && tn_takes_a_pair(tiling->tile_pixels, 2)));
+}
+
 const char *tn_shader_bind(tn_shader *shader, const char *name, tn_buffer *buffer)
 {
     for (int i = 0; i < shader->sampler_count; i++)
@@ -154,6 +163,9 @@ const char *tn_shader_bind(tn_shader *shader, const char *name, tn_buffer *buffe
                 buffer->format == TN_RGBA32UI ? "highp u" : "", name);
     declare_placement(shader, name, &buffer->placement);
     declare_steps(shader, name, &buffer->tiling);
+    if (tn_shader_asks_if_paired(shader, buffer))
+        tn_shader_int(shader, tn_string(shader->job, "%s_is_paired", name),
+                      tn_dim_of(buffer->tiling.paired));
     return name;
 }
 

@@ -81,6 +81,10 @@ const char *tn_shader_size(tn_shader *shader, tn_dim value);
  * _strides are added for its uniforms. */
 const char *tn_shader_bind(tn_shader *shader, const char *name, tn_buffer *buffer);
 
+/* Whether the name of this bound buffer, with _is_paired added, is 1 or 0. Then the readers of
+ * pairs and of single slices share their programs. */
+bool tn_shader_asks_if_paired(const tn_shader *shader, const tn_buffer *buffer);
+
 /* Whether the name of this bound buffer, with _texel_size added, holds 1 / its texture's size. */
 bool tn_shader_holds_texel_size(const tn_shader *shader, const tn_buffer *buffer);
 
