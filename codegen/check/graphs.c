@@ -216,6 +216,9 @@ void tn_draft_normalizations(tn_draft *d)
     tn_node *x = picture(d, 7);
     output(d, tn_normalize(named(d, "softmax"), x, TN_NORMALIZE_SOFTMAX, 1 << 1, 0));
     output(d, tn_normalize(named(d, "standard"), x, TN_NORMALIZE_STANDARD, PICTURE_AXES, 1e-5));
+    /* A convolution leaves the channels in lanes, so one draw finds both statistics. */
+    tn_node *y = convolve_3x3(d, x, 7);
+    output(d, tn_normalize(named(d, "layer"), y, TN_NORMALIZE_STANDARD, 1 << 1, 1e-5));
 }
 
 /* Resizing is the `sample` kernel along a fixed axis, and `resample` along an open one. */

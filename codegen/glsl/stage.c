@@ -128,7 +128,13 @@ static void print_reduce(tn_shader *shader)
     }
     if (!tn_define_read(shader, "centre"))
         tn_text_add(&shader->code, "#define centre(p, s) vec4(0.0)\n");
-    tn_define_epilogue(shader);
+    if (stage->reduce.with_spread) {
+        tn_text_add(&shader->code, "#define spread_term(x, shift, k) %s\n",
+                    TERMS[stage->reduce.spread_term]);
+        tn_shader_include(shader, tn_file_spread_glsl);
+    } else {
+        tn_define_epilogue(shader);
+    }
     tn_shader_include_tile_kernel(shader, tn_file_reduce_glsl);
 }
 

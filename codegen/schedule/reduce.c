@@ -154,15 +154,15 @@ static void add_stage(tn_scheduler *s, reduction *r)
     const bool finishes = r->finishes && !r->axes;
     tn_stage *stage = tn_add_stage(s, TN_KERNEL_REDUCE, r->node, &tiling,
                                    finishes ? tn_format_for(s, r->node) : TN_RGBA32F);
-    stage->reduce.kind = r->kind;
-    stage->reduce.term = r->term;
-    stage->reduce.axis = axis;
-    stage->reduce.row_axis = row_axis;
-    stage->reduce.rows = rows;
-    stage->reduce.across_lanes = across_lanes;
-    stage->reduce.size = size;
-    stage->reduce.chunk = chunk;
-    stage->reduce.scale = r->axes ? tn_dim_of(1) : r->scale;
+    stage->reduce = (tn_reducing){.kind = r->kind,
+                                  .term = r->term,
+                                  .axis = axis,
+                                  .row_axis = row_axis,
+                                  .across_lanes = across_lanes,
+                                  .size = size,
+                                  .chunk = chunk,
+                                  .rows = rows,
+                                  .scale = r->axes ? tn_dim_of(1) : r->scale};
     const int turn_work = add_source(s, stage, r, reads)->work + TN_OPERATOR_WORK;
     if (r->centre)
         tn_add_tile_read(s, stage, "centre", tn_buffer_operand(r->centre));
@@ -217,23 +217,76 @@ static const struct normalization {
     [TN_NORMALIZE_RMS] = {false, TN_REDUCE_MEAN, TN_REDUCE_MEAN, TN_TERM_SQUARE},
 };
 
+/* Where a statistic lies. */
+typedef struct statistic {
+    tn_buffer *buffer;
+    int shared_axis, place; /* along which the buffer holds both; or TN_NO_AXIS */
+} statistic;
+
+/* Whether one fragment can go through a row twice, and has a lane to spare for the second result.
+ */
+static bool fits_one_stage(const tn_scheduler *s, const reduction *r)
+{
+    return r->lane_axis != TN_NO_AXIS && r->axes == 1u << r->lane_axis &&
+           tn_dim_high(reads_along(r, r->lane_axis)) <=
+               tn_min(LONGEST_WHOLE, s->target->loop_budget / 2);
+}
+
+static tn_buffer *add_statistics_stage(tn_scheduler *s, const reduction *r,
+                                       const struct normalization *n)
+{
+    const int axis = r->lane_axis;
+    const tn_dim reads = reads_along(r, axis);
+    tn_tiling tiling = tn_tiling_along(&r->x.shape, axis, TN_NO_AXIS);
+    tiling.shape.dims[axis] = tn_dim_of(2);
+    tn_stage *stage = tn_add_stage(s, TN_KERNEL_REDUCE, r->node, &tiling, TN_RGBA32F);
+    stage->reduce = (tn_reducing){.kind = n->centre,
+                                  .axis = axis,
+                                  .row_axis = TN_NO_AXIS,
+                                  .across_lanes = true,
+                                  .with_spread = true,
+                                  .spread_term = n->term,
+                                  .size = r->x.shape.dims[axis],
+                                  .chunk = reads,
+                                  .scale = r->scale};
+    const int turn_work = add_source(s, stage, r, reads)->work + TN_OPERATOR_WORK;
+    tn_add_draw(s, stage, tn_dim_multiply(reads, 2 * turn_work));
+    return stage->result;
+}
+
+static void add_statistic_read(tn_scheduler *s, tn_stage *stage, const char *name, statistic from)
+{
+    tn_read *read =
+        tn_begin_read(s, stage, name, TN_TILE_PARAMETERS, tn_buffer_operand(from.buffer));
+    if (from.shared_axis != TN_NO_AXIS)
+        read->at[from.shared_axis] = tn_index_constant(from.place);
+    tn_end_read(s, stage, read, NULL);
+}
+
 void tn_schedule_normalize(tn_scheduler *s, const tn_node *node)
 {
     const struct normalization *n = &NORMALIZATIONS[node->normalize.kind];
     const unsigned axes = node->normalize.axes;
     reduction r = reduction_of(s, node, n->spread, axes);
-    r.term = n->term;
-    if (n->centred)
-        r.centre = add_stages(s, reduction_of(s, node, n->centre, axes));
-    tn_buffer *spread = add_stages(s, r);
+    statistic centre = {NULL, TN_NO_AXIS, 0}, spread = {NULL, TN_NO_AXIS, 1};
+    if (n->centred && fits_one_stage(s, &r)) {
+        centre.buffer = spread.buffer = add_statistics_stage(s, &r, n);
+        centre.shared_axis = spread.shared_axis = r.lane_axis;
+    } else {
+        if (n->centred)
+            centre.buffer = add_stages(s, reduction_of(s, node, n->centre, axes));
+        r.term = n->term;
+        r.centre = centre.buffer;
+        spread.buffer = add_stages(s, r);
+    }
 
     const tn_tiling tiling = tn_plain_tiling(
         s, &node->shape, tn_choose_lane_axis(s, node, node->inputs, node->input_count));
     tn_stage *stage = tn_add_stage(s, TN_KERNEL_NORMALIZE, node, &tiling, tn_format_for(s, node));
     tn_add_tile_read(s, stage, "source", r.x);
-    if (r.centre)
-        tn_add_tile_read(s, stage, "centre", tn_buffer_operand(r.centre));
-    tn_add_tile_read(s, stage, "spread", tn_buffer_operand(spread));
+    if (n->centred)
+        add_statistic_read(s, stage, "centre", centre);
+    add_statistic_read(s, stage, "spread", spread);
     tn_add_epilogue(s, stage, node);
     tn_add_draw(s, stage, tn_dim_of(0));
     tn_end_kernel_pass(s, "normalize", node);

@@ -204,6 +204,18 @@ typedef enum tn_reduced_term {
     TN_TERM_INDEX, /* its index if it equals the centre, and else one that loses to any other */
 } tn_reduced_term;
 
+/* A stage that reduces an axis of `size` elements, in chunks of `chunk` reads. */
+typedef struct tn_reducing {
+    tn_reduction kind;
+    tn_reduced_term term;
+    int axis;     /* or TN_NO_AXIS */
+    int row_axis; /* a second one, of `rows` elements, that is reduced whole; or TN_NO_AXIS */
+    bool across_lanes;
+    bool with_spread; /* the result's second lane gets the sum of `spread_term` about its first */
+    tn_reduced_term spread_term;
+    tn_dim size, chunk, rows, scale;
+} tn_reducing;
+
 typedef struct tn_stage {
     tn_kernel kernel;
     const tn_node *node; /* that its pass computes */
@@ -219,15 +231,7 @@ typedef struct tn_stage {
 
     union {
         bool lanes_differ; /* in where a sample, a resample or a bilinear reads */
-        struct {
-            tn_reduction kind;
-            tn_reduced_term term;
-            int axis;     /* or TN_NO_AXIS */
-            int row_axis; /* a second one, of `rows` elements, that is reduced whole; or TN_NO_AXIS
-                           */
-            bool across_lanes;
-            tn_dim size, chunk, rows, scale;
-        } reduce;
+        tn_reducing reduce;
         struct { /* also of a Winograd merge, which can fall back on the direct sum */
             tn_sliding sliding;
             tn_weight_source weights;

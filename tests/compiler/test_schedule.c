@@ -157,6 +157,29 @@ static void two_short_axes_are_reduced_in_one_draw(void **state)
     }
 }
 
+static void build_normalizations(sketch *s, const void *length)
+{
+    tn_node *x = sketch_input(s, TN_DIMS(s->job, 3, 5));
+    x = tn_matmul(s->graph, x, sketch_weights(s, TN_DIMS(s->job, 5, *(const int *)length)));
+    x = tn_normalize(s->graph, x, TN_NORMALIZE_STANDARD, 1 << 1, 1e-5);
+    sketch_output(s, tn_normalize(s->graph, x, TN_NORMALIZE_SOFTMAX, 1 << 1, 0));
+}
+
+static void both_statistics_of_a_short_row_take_one_draw(void **state)
+{
+    (void)state;
+    static const int LENGTHS[] = {1023, 1025}, DRAWS[] = {2, 5};
+    for (int i = 0; i < TN_COUNT_OF(LENGTHS); i++) {
+        tn_plan *plan = sketch_check(build_normalizations, &LENGTHS[i], NULL);
+        int draws = 0;
+        for (int k = 0; k < plan->info.pass_count; k++)
+            if (strcmp(plan->passes[k].info.kernel, "normalize") == 0)
+                draws += plan->passes[k].info.draw_count;
+        assert_int_equal(draws, 2 * DRAWS[i]);
+        tn_plan_destroy(plan);
+    }
+}
+
 static void build_nan_in_unused_lanes(sketch *s, const void *context)
 {
     (void)context;
@@ -304,6 +327,7 @@ int main(void)
         cmocka_unit_test(split_sums_blend_only_where_they_may),
         cmocka_unit_test(long_sums_stay_under_the_loop_cap),
         cmocka_unit_test(two_short_axes_are_reduced_in_one_draw),
+        cmocka_unit_test(both_statistics_of_a_short_row_take_one_draw),
         cmocka_unit_test(unused_lanes_stay_out_of_sums),
         cmocka_unit_test(layers_and_sizes_share_programs),
         cmocka_unit_test(a_chain_alternates_between_two_textures),
