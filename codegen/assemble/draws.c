@@ -1,7 +1,7 @@
 /* Prints each stage's shader, and lists its draws. Stages whose source is the same share a program.
  */
 #include "assemble/assembly.h"
-#include "glsl/stage.h"
+#include "glsl/sharing.h"
 #include "plan/hash.h"
 #include "schedule/sliding.h"
 
@@ -130,9 +130,10 @@ static void add_draw(listing *l, const tn_shader *shader, int program, const tn_
 void tn_assemble_draws(const tn_assembly *a)
 {
     listing l = {.assembly = a};
+    const tn_shader **shaders = tn_print_stages(a->schedule);
     for (int i = 0; i < a->schedule->stage_count; i++) {
         const tn_stage *stage = a->schedule->stages[i];
-        const tn_shader *shader = tn_print_stage(a->schedule, stage);
+        const tn_shader *shader = shaders[i];
         const int program = program_for(&l, shader);
         for (int d = 0; d < stage->draw_count; d++)
             add_draw(&l, shader, program, &stage->draws[d]);

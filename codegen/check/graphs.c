@@ -258,6 +258,12 @@ void tn_draft_views(tn_draft *d)
     y = tn_transpose(graph, y, (int[]){0, 3, 1, 2});
     output(d, convolve_3x3(d, tn_pad(graph, y, border, border, TN_PAD_CONSTANT, 0.5), 5));
 
+    /* These share a program, which gets the numbers of each slice as uniforms. */
+    for (int i = 1; i <= 2; i++) {
+        tn_node *rows = tn_slice(graph, x, 2, tn_dim_of(i), tn_dim_of(2), 2 + i);
+        output(d, tn_transpose(graph, rows, (int[]){0, 1, 3, 2}));
+    }
+
     /* These parts are whole texels, so each gets a stage of the convolution. */
     tn_node *aligned[] = {convolve_3x3(d, x, 8), convolve_3x3(d, x, 4)};
     output(d, convolve_3x3(d, tn_concat(graph, aligned, 2, 1), 5));

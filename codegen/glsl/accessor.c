@@ -33,12 +33,43 @@ static const char *offset_string(void *user, tn_dim offset)
     return name;
 }
 
+/* Whether only the fragment's own tile goes into an atom. */
+static bool is_of_fragment(void *user, const tn_atom *atom)
+{
+    const tn_shader *shader = user;
+    if (atom->kind == TN_ATOM_VARIABLE) {
+        const tn_tiling *tiling = &shader->stage->result->tiling;
+        bool found = false;
+        for (int axis = 0; axis < tiling->shape.rank; axis++)
+            found |= strcmp(atom->name, tn_tile_variable(tiling, axis)) == 0;
+        return found;
+    }
+    for (int i = 0; i < atom->operand.term_count; i++)
+        if (!is_of_fragment(user, atom->operand.terms[i].atom))
+            return false;
+    return true;
+}
+
+static const char *number_string(void *user, int number)
+{
+    tn_shader *shader = user;
+    const int place = shader->number_count;
+    *TN_APPEND(shader->job, shader->numbers, shader->number_count) = number;
+    if (!shader->as_uniforms || !shader->as_uniforms[place])
+        return NULL;
+    const char *name = tn_string(shader->job, "number%d", place);
+    tn_shader_int(shader, name, tn_dim_of(number));
+    return name;
+}
+
 static void begin_function(writer *w)
 {
     w->body = (tn_text){.job = w->shader->job};
     w->locals = (tn_locals){.statements = w->body,
                             .size_string = size_string,
                             .offset_string = offset_string,
+                            .is_steady = is_of_fragment,
+                            .number_string = number_string,
                             .user = w->shader};
 }
 
@@ -63,22 +94,6 @@ typedef enum part {
     PART_STEP,  /* what one turn adds */
     PART_REST,
 } part;
-
-/* Whether only the fragment's own tile goes into an atom. */
-static bool is_of_fragment(const tn_shader *shader, const tn_atom *atom)
-{
-    if (atom->kind == TN_ATOM_VARIABLE) {
-        const tn_tiling *tiling = &shader->stage->result->tiling;
-        bool found = false;
-        for (int axis = 0; axis < tiling->shape.rank; axis++)
-            found |= strcmp(atom->name, tn_tile_variable(tiling, axis)) == 0;
-        return found;
-    }
-    for (int i = 0; i < atom->operand.term_count; i++)
-        if (!is_of_fragment(shader, atom->operand.terms[i].atom))
-            return false;
-    return true;
-}
 
 static tn_index part_of(const writer *w, tn_index index, part wanted)
 {
@@ -117,7 +132,7 @@ static const char *term_string(writer *w, const char *sampler, const tn_source *
                          tn_index_string(slice_index(w, source), &w->locals), sampler);
     const tn_index tile =
         part_of(w, tn_tile_of(&w->read->algebra, tiling, source->at, axis), wanted);
-    return tn_index_is_zero(tile) ? NULL : tn_index_string(tile, &w->locals);
+    return tn_index_is_zero(tile) ? NULL : tn_address_string(tile, &w->locals);
 }
 
 static const char *tile_string(writer *w, const char *sampler, const tn_source *source, part wanted)

@@ -47,6 +47,13 @@ typedef struct tn_shader {
     tn_buffer *buffers[TN_MAX_SAMPLERS];
     tn_shader_uniform *uniforms;
     int sampler_count, uniform_count;
+
+    /* Those in its addresses that could be uniforms, and for each whether it is to be one. With
+     * NULL none is. See glsl/sharing.h. */
+    int *numbers;
+    int number_count;
+    const bool *as_uniforms;
+
     const char *source; /* once it is finished */
 } tn_shader;
 

@@ -173,7 +173,8 @@ static void print_output(tn_shader *shader)
     tn_shader_include(shader, tn_file_output_glsl);
 }
 
-const tn_shader *tn_print_stage(const tn_schedule *schedule, const tn_stage *stage)
+const tn_shader *tn_print_stage(const tn_schedule *schedule, const tn_stage *stage,
+                                const bool *as_uniforms)
 {
     static void (*const PRINTERS[])(tn_shader *) = {
         [TN_KERNEL_COPY] = print_copy,
@@ -194,6 +195,7 @@ const tn_shader *tn_print_stage(const tn_schedule *schedule, const tn_stage *sta
         [TN_KERNEL_OUTPUT] = print_output,
     };
     tn_shader *shader = tn_shader_begin(schedule->graph->job, &schedule->target, stage);
+    shader->as_uniforms = as_uniforms;
     PRINTERS[stage->kernel](shader);
     tn_shader_finish(shader);
     return shader;

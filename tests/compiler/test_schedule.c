@@ -221,6 +221,47 @@ static void layers_and_sizes_share_programs(void **state)
     }
 }
 
+/* A Swin transformer's roll and partition into 3x3 windows, at so many scales. */
+static void build_shifted_windows(sketch *s, const void *scales)
+{
+    for (int i = 0; i < *(const int *)scales; i++) {
+        const int across = 4 << i, side = 3 * across;
+        tn_node *x = sketch_input(s, TN_DIMS(s->job, side, side, 8));
+        x = tn_unary(s->graph, TN_TANH, x);
+        sketch_output(s, x); /* or the next operator would move in front of the views */
+        tn_node *parts[] = {tn_slice(s->graph, x, 0, tn_dim_of(1), tn_dim_of(side - 1), 1),
+                            tn_slice(s->graph, x, 0, tn_dim_of(0), tn_dim_of(1), 1)};
+        x = tn_reshape(s->graph, tn_concat(s->graph, parts, 2, 0),
+                       TN_DIMS(s->job, across, 3, across, 3, 8));
+        x = tn_transpose(s->graph, x, (int[]){0, 2, 1, 3, 4});
+        x = tn_reshape(s->graph, x, TN_DIMS(s->job, across * across, 9, 8));
+        sketch_output(s, tn_matmul(s->graph, x, sketch_weights(s, TN_DIMS(s->job, 8, 6))));
+    }
+}
+
+static int programs_with_numbers(const tn_plan *plan)
+{
+    int count = 0;
+    for (int i = 0; i < plan->info.program_count; i++)
+        count += strstr(plan->programs[i].source, "uniform int number") != NULL;
+    return count;
+}
+
+static void views_that_differ_only_in_numbers_share_programs(void **state)
+{
+    (void)state;
+    for (int software = 0; software < 2; software++) {
+        const tn_compile_desc desc = {.target = tiled_target(1, software)};
+        tn_plan *one = sketch_check(build_shifted_windows, &(int){1}, &desc);
+        tn_plan *three = sketch_check(build_shifted_windows, &(int){3}, &desc);
+        assert_int_equal(three->info.program_count, one->info.program_count);
+        assert_int_equal(programs_with_numbers(one), 0);
+        assert_int_equal(programs_with_numbers(three), 1);
+        tn_plan_destroy(one);
+        tn_plan_destroy(three);
+    }
+}
+
 static void a_chain_alternates_between_two_textures(void **state)
 {
     (void)state;
@@ -330,6 +371,7 @@ int main(void)
         cmocka_unit_test(both_statistics_of_a_short_row_take_one_draw),
         cmocka_unit_test(unused_lanes_stay_out_of_sums),
         cmocka_unit_test(layers_and_sizes_share_programs),
+        cmocka_unit_test(views_that_differ_only_in_numbers_share_programs),
         cmocka_unit_test(a_chain_alternates_between_two_textures),
         cmocka_unit_test(a_result_that_lies_flat_is_the_output_itself),
         cmocka_unit_test(views_too_wide_or_deep_for_one_shader_are_stored),
