@@ -1,5 +1,5 @@
 /* Needs weights(run, k, c, s), besides window.glsl. Gives accumulate(run). */
-// Each slice of the tile has inputs of its own, which run.w chooses. Where they are bytes of one
+// Each slice of the tile has inputs of its own, which run.w chooses. Where they are packed in one
 // texel, the driver merges their fetches.
 void accumulate_slice(ivec4 run, int s) {
     vec4 weight[TAPS];

@@ -59,7 +59,7 @@ const tn_case tn_cases[] = {
     {FORMAT, "half floats", tn_draft_convolution, NULL, FP16, 0},
     {FORMAT, "half arithmetic", tn_draft_convolution, NULL, HALF_ARITHMETIC, 0},
     {FORMAT, "packed bytes", tn_draft_quantized, "tile=2x4", PACKED, 0},
-    {FORMAT, "weights packed as half floats", tn_draft_convolution, NULL, PACKED | FP16, 0},
+    {FORMAT, "packed half floats", tn_draft_bottleneck, "tile=2x2", PACKED | FP16, 0},
     {FORMAT, "sums without blending", tn_draft_long_sums, NULL, SPLIT | NO_FLOAT_BLEND, 0},
     {FORMAT, "sums in integer textures", tn_draft_long_sums, NULL, SPLIT | HALF_FLOATS_ONLY, 0},
 

@@ -192,6 +192,16 @@ void tn_draft_quantized(tn_draft *d)
     output(d, x);
 }
 
+/* The first layer's result may be anything, and the clip shows that the others' are finite. */
+void tn_draft_bottleneck(tn_draft *d)
+{
+    const tn_window point = padded_window(1, 1, 1);
+    tn_node *x = convolve(d, "expand", picture(d, 3), 11, point, 1);
+    x = convolve(d, "depthwise", x, 11, padded_window(3, 1, 1), 11);
+    x = tn_ternary(d->graph, TN_CLIP, x, tn_scalar(d->graph, -1), tn_scalar(d->graph, 6));
+    output(d, convolve(d, "project", x, 5, point, 1));
+}
+
 void tn_draft_matrix_products(tn_draft *d)
 {
     tn_node *x = input(d, SHAPE(2, 11, 13), UNIT), *y = input(d, SHAPE(2, 13, 9), UNIT);

@@ -31,6 +31,7 @@ tn_drafter tn_draft_long_sums;   /* one that may blend, and one under an activat
 tn_drafter tn_draft_windows;     /* strided, grouped, depthwise, and pools */
 tn_drafter tn_draft_gate;        /* a 1x1 convolution that scales its input's channels */
 tn_drafter tn_draft_quantized;   /* dense and depthwise, whose weights and results are bytes */
+tn_drafter tn_draft_bottleneck;  /* 1x1, depthwise with a clip, and 1x1 */
 tn_drafter tn_draft_matrix_products;
 tn_drafter tn_draft_reductions;
 tn_drafter tn_draft_normalizations;

@@ -175,6 +175,20 @@ static const char *flat_fetch_string(const writer *w, const char *sampler, const
     return tn_string(w->shader->job, "fetch_flat(%s, %s_row_bits, %s)", sampler, sampler, element);
 }
 
+/* The slice that a source wants, out of the words of its packed texel. */
+static const char *unpack_string(writer *w, const char *sampler, const tn_source *source,
+                                 const char *words)
+{
+    const tn_tiling *tiling = &source->buffer->tiling;
+    const char *slice =
+        tn_index_string(tn_slice_in_tile(&w->read->algebra, tiling, source->at), &w->locals);
+    if (TN_PACKS_HALVES(tiling))
+        return tn_string(w->shader->job, "%s_half_slice(%s, %s)",
+                         tiling->packing.is_finite ? "finite" : "any", words, slice);
+    return tn_string(w->shader->job, "byte_slice(%s, %s, %s_lowest, %s)", words, slice, sampler,
+                     w->read->in_steps ? "1.0" : tn_string(w->shader->job, "%s_scale", sampler));
+}
+
 /* Gives a float, or a vec4 if `*whole` comes back true; but for `one_fetch` only the address. */
 static const char *fetch_string(writer *w, const tn_source *source, bool *whole)
 {
@@ -200,11 +214,10 @@ static const char *fetch_string(writer *w, const tn_source *source, bool *whole)
     const char *texel = tn_string(job, "%s(%s, %s%s_row_bits, %s, %s)",
                                   w->read->gives_words || tiling->packed ? "fetch_words" : "fetch",
                                   sampler, size, sampler, tile, layer);
-    if (tiling->packed)
-        texel =
-            tn_string(job, "slice_of(%s, %s, %s_lowest, %s_scale)", texel,
-                      tn_index_string(tn_slice_in_tile(algebra, tiling, source->at), &w->locals),
-                      sampler, sampler);
+    if (w->read->is_held)
+        texel = tn_string(job, "%s_texels[offset]", w->read->name);
+    if (tiling->packed && !w->read->gives_words)
+        texel = unpack_string(w, sampler, source, texel);
     *whole = !w->read->source->scattered && source->lane_axis != TN_NO_AXIS;
     if (*whole)
         return texel;

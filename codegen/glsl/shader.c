@@ -135,12 +135,12 @@ const char *tn_shader_stride(tn_shader *shader, const char *name, int i, int cou
 
 static void declare_steps(tn_shader *shader, const char *name, const tn_tiling *tiling)
 {
-    if (!tiling->packed)
+    if (!TN_PACKS_BYTES(tiling))
         return;
     tn_shader_float(shader, tn_string(shader->job, "%s_lowest", name),
-                    tn_dim_of(tiling->steps.lowest));
+                    tn_dim_of(tiling->packing.lowest));
     tn_shader_float(shader, tn_string(shader->job, "%s_scale", name),
-                    tn_dim_of(tiling->steps.scale));
+                    tn_dim_of(tiling->packing.scale));
 }
 
 bool tn_shader_asks_if_paired(const tn_shader *shader, const tn_buffer *buffer)
@@ -261,18 +261,23 @@ tn_shader *tn_shader_begin(tn_job *job, const tn_target *target, const tn_stage 
     return shader;
 }
 
+static const char *result_file(const tn_buffer *result)
+{
+    if (result->tiling.packed)
+        return TN_PACKS_HALVES(&result->tiling) ? tn_file_result_halves_glsl
+                                                : tn_file_result_bytes_glsl;
+    return result->format == TN_RGBA32UI ? tn_file_result_bits_glsl : tn_file_result_glsl;
+}
+
 static void declare_result(tn_shader *shader)
 {
     const tn_buffer *result = shader->stage->result;
-    const int layers =
-        tn_tiling_layers(&result->tiling) * (result->tiling.packed ? TN_PACKED_SLICES : 1);
+    const int layers = tn_tiling_layers(&result->tiling) *
+                       (result->tiling.packed ? result->tiling.tile_slices : 1);
     declare_steps(shader, "result", &result->tiling);
     tn_shader_constant(shader, "LAYERS", layers);
     tn_shader_unroll(shader, "EACH_LAYER", "i", layers);
-    tn_text_add(&shader->declarations, "%s",
-                result->tiling.packed           ? tn_file_result_bytes_glsl
-                : result->format == TN_RGBA32UI ? tn_file_result_bits_glsl
-                                                : tn_file_result_glsl);
+    tn_text_add(&shader->declarations, "%s", result_file(result));
 }
 
 static const char *bit_fetches(const tn_shader *shader)
@@ -340,7 +345,9 @@ static const char *with_helpers(const tn_shader *shader, const char *code)
         {"fill_lanes_outside(", tn_file_fill_lanes_outside_glsl},
         {"fetch(", shader->stage->sampled ? tn_file_fetch_sampled_glsl : tn_file_fetch_direct_glsl},
         {"fetch_words(", tn_file_fetch_words_glsl},
-        {"slice_of(", tn_file_slice_of_glsl},
+        {"byte_slice(", tn_file_byte_slice_glsl},
+        {"any_half_slice(", tn_file_any_half_slice_glsl},
+        {"finite_half_slice(", tn_file_finite_half_slice_glsl},
         {"fetch_flat(", tn_file_fetch_flat_glsl},
     };
     return with_needed(shader->job, helpers, TN_COUNT_OF(helpers), "\n", code);

@@ -92,11 +92,21 @@ static void define_pool_arithmetic(tn_shader *shader, const tn_sliding *w)
                 identity);
 }
 
+static void declare_texels(tn_shader *shader, const tn_sliding *w)
+{
+    tn_shader_constant(shader, "TEXEL_SLICES", w->texel_slices);
+    tn_shader_int(shader, "slice_count", w->slice_runs);
+    tn_text_add(&shader->declarations, "uvec4 source_texels[%d];\n",
+                tn_contiguous_length(w, shader->stage->result->tiling.tile_pixels));
+}
+
 static void define_accumulate(tn_shader *shader, const tn_sliding *w)
 {
     declare_row(shader, w);
     if (!w->additive)
         tn_shader_include(shader, tn_file_maximum_glsl);
+    if (w->texel_slices)
+        declare_texels(shader, w);
     tn_define_read(shader, "source");
     tn_define_read(shader, "gate");
     if (w->has_weights) {
@@ -117,6 +127,8 @@ static void define_accumulate(tn_shader *shader, const tn_sliding *w)
                                                                      : tn_file_pool_glsl);
     if (halves)
         tn_text_add(&shader->code, "\nprecision highp float;\n");
+    if (tn_define_read(shader, "source_words"))
+        tn_shader_include(shader, tn_file_texel_runs_glsl);
     if (tn_find_read(shader->stage, "source")->skipped_axes)
         tn_shader_include(shader, tn_file_skip_outside_glsl);
 }
@@ -126,7 +138,7 @@ static void define_runs(tn_shader *shader, const tn_sliding *w)
 {
     const int *runs = w->window_runs;
     const tn_dim counts[] = {tn_dim_of(runs[0]), tn_dim_of(runs[1]), tn_dim_of(runs[2]),
-                             w->slice_runs};
+                             tn_dim_divide_up(w->slice_runs, tn_max(w->texel_slices, 1))};
     tn_shader_ints(shader, "runs", counts, 4);
     tn_text_add(&shader->declarations, "const bvec3 RUNS_MOVE = bvec3(%d, %d, %d);\n", runs[0] > 1,
                 runs[1] > 1, runs[2] > 1);

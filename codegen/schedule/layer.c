@@ -19,7 +19,7 @@ static tn_sum_report add_direct_stage(tn_scheduler *s, const tn_node *node, cons
         return tn_add_part_stages(s, node, w, variant);
     tn_prepare_window_operands(s, w, variant);
     /* Packing keeps a quantized result exact. One too small to pack stays exact too. */
-    const tn_format format = w->steps.scale > 0 ? TN_RGBA32F : tn_format_for(s, node);
+    const tn_format format = w->packing.scale > 0 ? TN_RGBA32F : tn_format_for(s, node);
     tn_stage *stage = tn_add_window_stage(s, node, w, variant, format);
     if (variant->unfused)
         return tn_add_sum_draws(s, stage, NULL, false);

@@ -36,8 +36,8 @@ void tn_set_tile(tn_tiling *tiling, int pixels, int slices)
 {
     tiling->tile_pixels = pixels;
     tiling->tile_slices = slices;
-    tiling->packed = tiling->steps.scale > 0 && slices == TN_PACKED_SLICES;
-    tiling->paired = tn_takes_a_pair(pixels, slices);
+    tiling->packed = slices == tiling->packing.slices;
+    tiling->paired = !tiling->packed && tn_takes_a_pair(pixels, slices);
 }
 
 int tn_tiling_layers(const tn_tiling *tiling)

@@ -10,10 +10,13 @@
 #include "plan/plan.h"
 #include "schedule/index.h"
 
-/* The values (byte + lowest) * scale, to which a quantized tensor keeps. */
-typedef struct tn_steps {
+/* How a tensor's slices may share a texel: as two of half floats, or, if it is quantized, as four
+ * of bytes that stand for (byte + lowest) * scale. */
+typedef struct tn_packing {
+    int slices; /* or 0 */
     float lowest, scale;
-} tn_steps;
+    bool is_finite; /* no half float is an infinity or NaN, which makes them quicker to unpack */
+} tn_packing;
 
 typedef struct tn_tiling {
     tn_dims shape;
@@ -21,7 +24,7 @@ typedef struct tn_tiling {
     int pixel_axis; /* or TN_NO_AXIS */
     int tile_pixels, tile_slices;
     bool flat, paired, packed;
-    tn_steps steps; /* with a scale of 0 unless a tile of four slices is to be packed */
+    tn_packing packing; /* which a tile of just so many slices gets */
     /* All the slices of a row of pixels follow each other, so that fragments that read the same
      * inputs run together, while those are in the cache. */
     bool interleaved;

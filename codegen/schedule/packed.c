@@ -2,6 +2,7 @@
 
 #include "plan/element.h"
 #include "schedule/grid.h"
+#include "schedule/packed_tiles.h"
 #include "schedule/precision.h"
 #include "schedule/sliding.h"
 #include "schedule/sum.h"
@@ -69,47 +70,14 @@ static void choose_for_weights(tn_scheduler *s, const tn_node *node, tn_sliding 
     w->packed = packed->grid ? packed : NULL;
 }
 
-/* NAN unless the argument is a number. */
-static double number_of(const tn_node *node, tn_argument argument)
-{
-    const tn_node *input = argument.from == TN_FROM_INPUT ? node->inputs[argument.index] : NULL;
-    return input && tn_is_scalar_constant(input) ? input->values[0] : NAN;
-}
-
-/* A quantized result ends its epilogue by saturating and then rounding. */
-static tn_steps steps_of(const tn_node *node)
-{
-    const tn_step *snap = node->step_count ? &node->steps[node->step_count - 1] : NULL;
-    if (!snap || (snap->op != TN_SNAP && snap->op != TN_SNAP_AWAY) ||
-        snap->arguments[0].from != TN_FROM_STEP)
-        return (tn_steps){0};
-    const tn_step *clip = &node->steps[snap->arguments[0].index];
-    if (clip->op != TN_CLIP)
-        return (tn_steps){0};
-    const double scale = number_of(node, snap->arguments[1]);
-    /* A bound half way between two steps may be rounded to either. */
-    const double lowest = ceil(number_of(node, clip->arguments[1]) / scale - 0.51);
-    const double highest = floor(number_of(node, clip->arguments[2]) / scale + 0.51);
-    const bool fits = scale > 0 && isnormal((float)scale) && isnormal((float)(1 / scale)) &&
-                      fabs(lowest) <= UINT8_MAX && highest >= lowest &&
-                      highest - lowest <= UINT8_MAX;
-    return fits ? (tn_steps){(float)lowest, (float)scale} : (tn_steps){0};
-}
-
-/* A wider window would make the shader of so large a tile too long. */
-static bool suits_packed_tiles(const tn_sliding *w)
-{
-    return w->has_weights && (w->dense ? w->taps <= 3 : tn_dim_same(w->group_outputs, 1));
-}
-
 void tn_choose_packing(tn_scheduler *s, const tn_node *node, tn_sliding *w)
 {
     if (!s->target->software || tn_sum_is_split(s, w))
         return;
     if (s->target->packed_weights && suits_packing(w))
         choose_for_weights(s, node, w);
-    if (s->target->packed_results && suits_packed_tiles(w))
-        w->steps = steps_of(node);
+    if (s->target->packed_results)
+        tn_choose_tile_packing(s, node, w);
 }
 
 int tn_weight_fetches(const tn_sliding *w)
@@ -169,10 +137,15 @@ tn_buffer *tn_store_words(tn_scheduler *s, const tn_sliding *w, int slices)
 tn_buffer *tn_store_scales(tn_scheduler *s, const tn_sliding *w)
 {
     tn_packed *packed = w->packed;
-    const tn_operand scales = {.shape = TN_DIMS(s->job, w->weights.shape.dims[packed->output_axis]),
-                               .values = packed->grid->scales};
+    if (packed->scales && packed->source_scale == w->source_scale)
+        return packed->scales;
+    const tn_dim channels = w->weights.shape.dims[packed->output_axis];
+    const size_t count = (size_t)tn_dim_low(channels);
+    double *values = tn_copy(s->job, packed->grid->scales, count, sizeof *values);
+    for (size_t i = 0; i < count && w->source_scale > 0; i++)
+        values[i] *= w->source_scale;
+    const tn_operand scales = {.shape = TN_DIMS(s->job, channels), .values = values};
     const tn_tiling tiling = tn_tiling_along(&scales.shape, 0, TN_NO_AXIS);
-    if (!packed->scales)
-        packed->scales = tn_store_constant(s, &scales, &tiling, TN_RGBA32F);
-    return packed->scales;
+    packed->source_scale = w->source_scale;
+    return packed->scales = tn_store_constant(s, &scales, &tiling, TN_RGBA32F);
 }

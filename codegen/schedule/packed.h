@@ -9,7 +9,7 @@
 
 #include "schedule/scheduler.h"
 
-/* Sets w->packed and w->steps, as far as the target and the layer allow. */
+/* Sets w->packed, and what packed_tiles.h sets, as far as the target and the layer allow. */
 void tn_choose_packing(tn_scheduler *s, const tn_node *node, tn_sliding *w);
 
 /* The fetches of weights in one run, for each slice of the tile. */

@@ -105,6 +105,8 @@ typedef struct tn_read {
     tn_inside inside[TN_MAX_RANK];
     double fill;
     bool gives_words; /* of packed weights, as a uvec4 */
+    bool in_steps;    /* it leaves out the scale of its packed bytes */
+    bool is_held;     /* it unpacks name_texels[offset], which the kernel has fetched */
     bool has_cursor;  /* it is of one texture, and its address is stepped from turn to turn */
     bool one_fetch;   /* its choices are all of one flat buffer, so they only choose an address */
     const char *through; /* a GLSL function for every value but the fill to go through, or NULL */
@@ -123,6 +125,7 @@ typedef struct tn_packed {
     int per_word;                                   /* 4 bytes, or 2 half floats */
     const tn_grid *grid;                            /* of which half floats use only the scales */
     tn_buffer *scales, *words[TN_MAX_DRAW_BUFFERS]; /* once stored; by the slices of a tile */
+    float source_scale;                             /* of the layer for which `scales` was stored */
 } tn_packed;
 
 /* A convolution, a depthwise one or a pool. A matrix product is the convolution of a row of pixels
@@ -134,13 +137,13 @@ typedef struct tn_packed {
 typedef struct tn_sliding {
     tn_dims shape; /* of the result */
     tn_operand x, weights, bias;
-    tn_operand gate;   /* by which x is multiplied, if it has a node; see schedule/gate.h */
-    tn_packed *packed; /* or NULL */
-    tn_steps steps;    /* of a result that may be packed */
-    bool has_weights;  /* it is no pool */
-    bool additive;     /* it is no maximum */
-    bool dense;        /* each output channel sums over input channels */
-    bool grouped;      /* and not over all of them */
+    tn_operand gate;    /* by which x is multiplied, if it has a node; see schedule/gate.h */
+    tn_packed *packed;  /* or NULL */
+    tn_packing packing; /* that the result may get */
+    bool has_weights;   /* it is no pool */
+    bool additive;      /* it is no maximum */
+    bool dense;         /* each output channel sums over input channels */
+    bool grouped;       /* and not over all of them */
     bool is_matmul;
     bool weights_per_plane; /* their z is that of the result, and the window is flat */
     int channel_axis, spatial_rank;
@@ -152,6 +155,11 @@ typedef struct tn_sliding {
     tn_dim slice_runs;                        /* of the window: one for each slice of the depth */
     /* If not 0, a turn of the loop spells out all the runs of so many slices. */
     int turn_slices;
+    /* If not 0, x is packed with so many slices in a texel, which are fetched once for their runs.
+     */
+    int texel_slices;
+    /* If not 0, x is read in whole steps of this scale, which joins those of the packed weights. */
+    float source_scale;
     /* Then x is one part of a concat, which begins at that slice of the weights' depth. */
     bool is_part;
     int first_slice;

@@ -53,6 +53,14 @@ tn_sliding tn_describe_sliding(const tn_node *node)
     return w;
 }
 
+void tn_forget_packing(tn_sliding *w)
+{
+    w->packed = NULL;
+    w->packing = (tn_packing){0};
+    w->texel_slices = 0;
+    w->source_scale = 0;
+}
+
 int tn_sliding_axis(const tn_sliding *w, int i)
 {
     return w->shape.rank - 1 - w->is_matmul - i;
@@ -117,7 +125,7 @@ tn_tiling tn_sliding_tiling(const tn_sliding *w, const tn_variant *variant)
 {
     tn_tiling tiling = tn_tiling_along(&w->shape, w->channel_axis, tn_sliding_axis(w, 0));
     if (variant->weights == TN_WEIGHTS_TEXTURE)
-        tiling.steps = w->steps;
+        tiling.packing = w->packing;
     tn_set_tile(&tiling, tn_max(variant->pixels, 1), tn_max(variant->slices, 1));
     tiling.interleaved = variant->interleaved;
     tiling.quad_axes = variant->quads && tiling.paired ? tn_min(w->spatial_rank, 2) : 0;

@@ -11,6 +11,9 @@ tn_sliding tn_describe_sliding(const tn_node *node);
 /* Works out the runs from the window and the depth, with at most so many taps in each. */
 void tn_share_into_runs(tn_sliding *w, int most_taps);
 
+/* For a stage that sums floats run by run, whatever the layer's own could have packed. */
+void tn_forget_packing(tn_sliding *w);
+
 /* The axis of the result that is x, y or z. */
 int tn_sliding_axis(const tn_sliding *w, int i);
 int tn_weight_output_axis(const tn_sliding *w);

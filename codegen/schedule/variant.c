@@ -54,15 +54,15 @@ static double fragment_cost(const void *context, int pixels, int slices)
         !tn_dim_same(tn_dim_modulo(w->group_outputs, 4 * slices), 0))
         return INFINITY;
     /* Those of a depthwise tile share nothing, but for the texel that they are packed into. */
-    if (slices > 1 && !w->dense && !(w->steps.scale > 0 && slices == TN_PACKED_SLICES))
+    if (slices > 1 && !w->dense && slices != w->packing.slices)
         return INFINITY;
     if (pixels * slices > 1 && tn_window_registers(c->s, w, pixels, slices) > c->registers)
         return INFINITY;
     const int weights = w->taps * slices * tn_input_lanes(w);
-    const double run = tn_row_length(w, pixels) + slices * weight_cost(w) +
-                       c->multiply_add_cost * weights * pixels;
+    const double run = (double)tn_row_length(w, pixels) / tn_max(w->texel_slices, 1) +
+                       slices * weight_cost(w) + c->multiply_add_cost * weights * pixels;
     const int *runs = w->window_runs;
-    if (tn_takes_a_pair(pixels, slices))
+    if (tn_takes_a_pair(pixels, slices) && slices != w->packing.slices)
         return run * runs[0] * runs[1] * runs[2] * ceil(tn_likely(w->slice_runs) / 2) + 1 +
                JOIN_COST * pixels;
     return run * tn_likely(tn_run_count(w)) + (w->has_weights ? slices : 0);

@@ -123,10 +123,11 @@ static tn_index input_channel(const tn_sliding *w, tn_algebra *algebra, tn_index
     return tn_index_scale_add(algebra, tn_index_multiply(algebra, group, w->depth), 1, channel);
 }
 
-static void add_source(tn_scheduler *s, tn_stage *stage, const tn_sliding *w)
+static tn_read *begin_source(tn_scheduler *s, tn_stage *stage, const tn_sliding *w,
+                             const char *name)
 {
     const tn_tiling *tiling = &stage->result->tiling;
-    tn_read *read = tn_begin_read(s, stage, "source", "ivec4 run, int offset", w->x);
+    tn_read *read = tn_begin_read(s, stage, name, "ivec4 run, int offset", w->x);
     tn_algebra *algebra = &read->algebra;
     for (int i = 0; i < w->spatial_rank; i++) {
         const tn_window_axis *axis = &w->axes[i];
@@ -140,11 +141,27 @@ static void add_source(tn_scheduler *s, tn_stage *stage, const tn_sliding *w)
             *at = tile_start(algebra, *at, tiling->tile_pixels);
         }
         *at = tn_index_scale_add(algebra, *at, axis->stride, tap);
-        if (tn_dim_high(axis->pad_before) > 0 || tn_dim_high(axis->pad_after) > 0)
-            read->guarded_axes |= 1u << tn_sliding_axis(w, i);
     }
     read->at[w->channel_axis] =
         input_channel(w, algebra, read->at[w->channel_axis], 4 * tiling->tile_slices);
+    return read;
+}
+
+static void add_source_words(tn_scheduler *s, tn_stage *stage, const tn_sliding *w)
+{
+    tn_read *read = begin_source(s, stage, w, "source_words");
+    read->gives_words = true;
+    tn_end_read(s, stage, read, NULL);
+}
+
+static void add_source(tn_scheduler *s, tn_stage *stage, const tn_sliding *w)
+{
+    tn_read *read = begin_source(s, stage, w, "source");
+    read->is_held = w->texel_slices > 0;
+    read->in_steps = w->source_scale > 0;
+    for (int i = 0; i < w->spatial_rank; i++)
+        if (tn_dim_high(w->axes[i].pad_before) > 0 || tn_dim_high(w->axes[i].pad_after) > 0)
+            read->guarded_axes |= 1u << tn_sliding_axis(w, i);
     /* A weight of zero would not silence a NaN in an unused lane. */
     if (has_ragged_depth(w))
         read->guarded_axes |= 1u << w->channel_axis;
@@ -248,11 +265,14 @@ void tn_add_window_reads(tn_scheduler *s, tn_stage *stage, const tn_sliding *w,
     stage->window.sliding = *w;
     stage->window.weights = weights;
     if (weights != TN_WEIGHTS_TEXTURE)
-        stage->window.sliding.packed = NULL;
+        tn_forget_packing(&stage->window.sliding);
+    w = &stage->window.sliding;
     add_source(s, stage, w);
     if (w->gate.node)
         add_gate(s, stage, w);
-    if (stage->window.sliding.packed)
+    if (w->texel_slices)
+        add_source_words(s, stage, w);
+    if (w->packed)
         add_packed_weights(s, stage, w);
     else if (w->has_weights && weights == TN_WEIGHTS_TEXTURE)
         add_weights(s, stage, w);

@@ -33,7 +33,7 @@ const double tn_winograd_weight_mix[PLANES][HEIGHT] = {
 static tn_sliding tap_by_tap(const tn_sliding *w)
 {
     tn_sliding direct = *w;
-    direct.packed = NULL;
+    tn_forget_packing(&direct);
     tn_share_into_runs(&direct, 1);
     return direct;
 }
@@ -71,8 +71,7 @@ tn_sliding tn_winograd_product(tn_job *job, const tn_sliding *w)
     product.weights =
         (tn_operand){.shape = TN_DIMS(job, out[1], w->depth, PLANES, 1, w->axes[0].size)};
     product.bias = (tn_operand){.shape = TN_DIMS(job, 1)};
-    product.packed = NULL;
-    product.steps = (tn_steps){0};
+    tn_forget_packing(&product);
     product.weights_per_plane = true;
     product.spatial_rank = 3;
     product.axes[1] = product.axes[2] = point;

@@ -49,7 +49,7 @@ static int64_t last_tile(const tn_layout *layout, int mask)
     if (!within(layout->lane_axis, TN_NO_AXIS, shape->rank - 1) ||
         !within(layout->pixel_axis, TN_NO_AXIS, shape->rank - 1) ||
         !within(layout->tile_pixels, 1, TN_MAX_DRAW_BUFFERS) ||
-        (layout->packed ? layout->tile_slices != TN_PACKED_SLICES || layout->paired
+        (layout->packed ? !(TN_PACKS_BYTES(layout) || TN_PACKS_HALVES(layout)) || layout->paired
          : layout->paired
              ? layout->tile_slices != 2 || (unsigned)layout->paired > TN_PAIRED
              : !within(layout->tile_slices, 1, TN_MAX_DRAW_BUFFERS / layout->tile_pixels)))

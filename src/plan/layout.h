@@ -8,8 +8,9 @@
  * A *paired* tile has two slices and is computed by two fragments. Its slices lie one above the
  * other, so each row of tiles takes two rows of the texture, with a layer for each pixel.
  *
- * A *packed* tile has four slices of a quantized tensor, in an RGBA32UI texture with a layer for
- * each pixel. Byte s of a lane belongs to slice s, and stands for (byte + lowest) * scale.
+ * A *packed* tile lies in an RGBA32UI texture with a layer for each pixel, and each lane holds all
+ * of its slices, the first in the lowest bits. Two slices are half floats. Four are bytes of a
+ * quantized tensor, which stand for (byte + lowest) * scale.
  *
  * Lanes and texels past the end of an axis hold anything, NaN included, except in weights, where
  * they are zero.
@@ -21,7 +22,8 @@
 #include "texelnet/base.h"
 
 #define TN_NO_AXIS (-1)
-#define TN_PACKED_SLICES 4
+#define TN_BYTE_SLICES 4 /* in a packed tile */
+#define TN_HALF_SLICES 2
 
 typedef enum tn_pairing {
     TN_UNPAIRED,
@@ -39,7 +41,7 @@ typedef struct tn_layout {
     int strides[TN_MAX_RANK]; /* in tiles; in elements if flat */
     int row_bits;
     int width, height;   /* of the part of the texture that it covers, from the origin */
-    float lowest, scale; /* if it is packed */
+    float lowest, scale; /* if it is packed as bytes */
 } tn_layout;
 
 /* The measures of a tile. They are macros so that the compiler's tn_tiling, which has the same
@@ -49,6 +51,8 @@ typedef struct tn_layout {
     ((axis) == (t)->lane_axis    ? 4 * (t)->tile_slices                                            \
      : (axis) == (t)->pixel_axis ? (t)->tile_pixels                                                \
                                  : 1)
+#define TN_PACKS_BYTES(t) ((t)->packed && (t)->tile_slices == TN_BYTE_SLICES)
+#define TN_PACKS_HALVES(t) ((t)->packed && (t)->tile_slices == TN_HALF_SLICES)
 
 int tn_layout_layers(const tn_layout *layout);
 

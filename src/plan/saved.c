@@ -7,7 +7,8 @@
  * change takes a new version.
  *
  * Version 2 adds the draw budget, the work of each draw, the table of open sizes, states, the
- * footers of outputs with their checks, codes for weights, and packed tiles. */
+ * footers of outputs with their checks, codes for weights, and packed tiles. Version 3 adds tiles
+ * of packed half floats. */
 #include "plan/check.h"
 #include "plan/codes.h"
 #include "plan/error.h"
@@ -19,7 +20,7 @@ static const unsigned char MAGIC[8] = {0x89, 'T', 'N', 'P', 'L', 'A', 'N', '\n'}
 
 enum {
     OLDEST_VERSION = 1,
-    VERSION = 2,
+    VERSION = 3,
     HEADER_BYTES = 16,
 };
 

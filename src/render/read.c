@@ -220,14 +220,17 @@ static void gather_element(void *context, size_t element, size_t place)
     job->elements[element] = job->texels[place];
 }
 
-static void gather_byte(void *context, size_t element, size_t place)
+static void gather_packed(void *context, size_t element, size_t place)
 {
     const gathering *job = context;
     const size_t slice_floats = layer_floats(job->layout) * job->layout->tile_pixels;
     uint32_t word;
     memcpy(&word, &job->texels[place % slice_floats], sizeof word);
-    const uint8_t byte = (uint8_t)(word >> 8 * (place / slice_floats));
-    job->elements[element] = ((float)byte + job->layout->lowest) * job->layout->scale;
+    word >>= 32 / job->layout->tile_slices * (place / slice_floats);
+    job->elements[element] =
+        TN_PACKS_HALVES(job->layout)
+            ? tn_half_to_float((uint16_t)word)
+            : ((float)(uint8_t)word + job->layout->lowest) * job->layout->scale;
 }
 
 static tn_status read_tensor(tn_network *network, const tn_stored_tensor *tensor, float *elements,
@@ -248,7 +251,7 @@ static tn_status read_tensor(tn_network *network, const tn_stored_tensor *tensor
         return tn_out_of_memory(error);
     for (int layer = 0; layer < layers; layer++)
         read_rows(network, tensor, layer, 0, layout->height, texels + layer * layer_floats(layout));
-    tn_layout_walk(layout, layout->packed ? gather_byte : gather_element,
+    tn_layout_walk(layout, layout->packed ? gather_packed : gather_element,
                    &(gathering){layout, texels, elements});
     free(texels);
     return TN_OK;

@@ -42,7 +42,7 @@ static tn_status describe_tensor_output(tn_picture_draw *draw, const tn_network 
                    : layout->packed ? TN_HELPER_PACKED_OUT
                                     : TN_HELPER_TILED_OUT;
     tn_picture_set_encoding(draw, &desc->encoding, port);
-    for (int i = 0; i < 4 && layout->packed; i++) { /* the shader reads bytes, not values */
+    for (int i = 0; i < 4 && TN_PACKS_BYTES(layout); i++) { /* the shader reads bytes, not values */
         draw->values.gain.f[i] /= layout->scale;
         draw->values.offset.f[i] = draw->values.offset.f[i] / layout->scale - layout->lowest;
     }

@@ -3,7 +3,9 @@
 #include "support/test.h"
 #include "support/tunings.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 static tn_node *convolve(sketch *s, tn_node *x, int outputs, int size, int groups, weight_kind kind)
 {
@@ -162,6 +164,116 @@ static void the_partial_sums_of_a_concat_are_not_packed(void **state)
     tn_tuning_destroy(tuning);
 }
 
+static tn_compile_desc packing_halves(const tn_tuning *tuning)
+{
+    tn_compile_desc desc = packing();
+    desc.precision = TN_PRECISION_FP16;
+    desc.tuning = tuning;
+    return desc;
+}
+
+static void half_floats_are_packed_in_tiles_of_two_slices(void **state)
+{
+    (void)state;
+    tn_tuning *tuning = tuning_for_all("tile=7x2");
+    const tn_compile_desc desc = packing_halves(tuning);
+    tn_plan *plan = sketch_check(build_layers, &(weight_kind){WEIGHTS_FLOAT}, &desc);
+    int packed = 0;
+    for (int i = 0; i < plan->info.pass_count; i++)
+        packed += TN_PACKS_HALVES(&plan->passes[i].result.layout);
+    assert_int_equal(packed, LAYERS);
+    tn_plan_destroy(plan);
+    tn_tuning_destroy(tuning);
+}
+
+/* Of 11 bits, or of fewer under 2^-14. A tie goes away from zero. */
+static float nearest_finite_half(float value)
+{
+    if (!isfinite(value))
+        return value;
+    int exponent = 0;
+    frexpf(value, &exponent);
+    const float step = fmaxf(ldexpf(1, exponent - 11), 0x1p-24f);
+    return fminf(fmaxf(roundf(value / step) * step, -65504), 65504);
+}
+
+/* These are half floats, and so are the factors, so that each product is exact in 32 bits. */
+static const float EXTREMES[] = {0,
+                                 1,
+                                 -1.5f,
+                                 1.0009765625f,
+                                 -0.333251953125f,
+                                 1023,
+                                 0x1p-14f,
+                                 -0x1.ffcp-14f,
+                                 65504,
+                                 -65504,
+                                 INFINITY,
+                                 -INFINITY,
+                                 NAN};
+static const float FACTORS[] = {1, -1, 0.5f, 0x1p-7f, 0x1.4p-11f, 1.0009765625f, 0.75f, 3};
+
+/* A depthwise layer multiplies each value by each factor, and the output's pass unpacks them. */
+static void build_products(sketch *s, const void *context)
+{
+    (void)context;
+    const int channels = TN_COUNT_OF(FACTORS), width = TN_COUNT_OF(EXTREMES);
+    tn_node *x = sketch_input(s, TN_DIMS(s->job, 1, channels, 1, width));
+    for (int i = 0; i < channels; i++)
+        memcpy((float *)s->inputs[0].data + i * width, EXTREMES, sizeof EXTREMES);
+    const tn_window_axis point = sketch_axis(1, 1, 1, 0, 0);
+    tn_graph *graph = sketch_node(s, "Conv");
+    tn_node *factors =
+        tn_constant_from_bytes(graph, TN_FLOAT32, TN_DIMS(s->job, channels, 1, 1, 1), FACTORS);
+    sketch_output(s, tn_conv(graph, x, factors, NULL, &(tn_window){{point, point}}, channels));
+}
+
+static void packing_rounds_to_the_nearest_half_and_keeps_what_is_not_finite(void **state)
+{
+    (void)state;
+    tn_tuning *tuning = tuning_for_all("tile=2x2");
+    const tn_compile_desc desc = packing_halves(tuning);
+    outcome o = sketch_run(build_products, NULL, &desc);
+    assert_true(TN_PACKS_HALVES(&o.plan->passes[o.plan->info.pass_count - 2].result.layout));
+    const int width = TN_COUNT_OF(EXTREMES);
+    for (int i = 0; i < TN_COUNT_OF(FACTORS) * width; i++) {
+        const float expected = nearest_finite_half(FACTORS[i / width] * EXTREMES[i % width]);
+        if (isnan(expected) ? !isnan(o.output[i]) : o.output[i] != expected)
+            fail_msg("product %d is %a, not %a", i, o.output[i], expected);
+    }
+    outcome_free(&o);
+    tn_tuning_destroy(tuning);
+}
+
+/* The first layer is clipped, and the second adds the graph's input to its sum, or a number. */
+static void build_residual(sketch *s, const void *adds_input)
+{
+    tn_node *x = sketch_input(s, TN_DIMS(s->job, 1, 8, 1, 2));
+    ((float *)s->inputs[0].data)[0] = INFINITY;
+    tn_node *y = convolve(s, x, 8, 1, 1, WEIGHTS_HALF);
+    y = tn_ternary(s->graph, TN_CLIP, y, tn_scalar(s->graph, -2), tn_scalar(s->graph, 2));
+    y = convolve(s, y, 8, 1, 1, WEIGHTS_HALF);
+    y = tn_binary(s->graph, TN_ADD, y, *(const bool *)adds_input ? x : tn_scalar(s->graph, 1));
+    sketch_output(s, convolve(s, y, 8, 1, 1, WEIGHTS_HALF));
+}
+
+static void only_what_is_always_finite_is_unpacked_the_quick_way(void **state)
+{
+    (void)state;
+    tn_tuning *tuning = tuning_for_all("tile=2x2");
+    const tn_compile_desc desc = packing_halves(tuning);
+    for (int adds_input = 0; adds_input < 2; adds_input++) {
+        outcome o = sketch_run(build_residual, &(bool){adds_input}, &desc);
+        const tn_pass_info *last_layer = tn_plan_pass(o.plan, o.plan->info.pass_count - 2);
+        assert_non_null(strstr(tn_plan_shader(o.plan, last_layer->program),
+                               adds_input ? "any_half_slice" : "finite_half_slice"));
+        assert_int_equal(isinf(o.output[0]) != 0, adds_input);
+        assert_true(isfinite(o.output[1]));
+        outcome_free(&o);
+    }
+    tn_tuning_destroy(tuning);
+}
+
 /* Gives the size of the saved plan. */
 static size_t expect_weights_back(weight_kind kind)
 {
@@ -208,6 +320,9 @@ int main(void)
         cmocka_unit_test(quantized_results_are_packed_in_tiles_of_four_slices),
         cmocka_unit_test(a_quantized_result_is_never_rounded_to_half_floats),
         cmocka_unit_test(the_partial_sums_of_a_concat_are_not_packed),
+        cmocka_unit_test(half_floats_are_packed_in_tiles_of_two_slices),
+        cmocka_unit_test(packing_rounds_to_the_nearest_half_and_keeps_what_is_not_finite),
+        cmocka_unit_test(only_what_is_always_finite_is_unpacked_the_quick_way),
         cmocka_unit_test(a_saved_plan_is_smaller_and_gives_every_weight_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

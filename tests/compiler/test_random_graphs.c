@@ -59,6 +59,15 @@ static tn_compile_desc family_options_for(unsigned seed)
     return desc;
 }
 
+static tn_compile_desc packed_halves_options_for(unsigned seed)
+{
+    tn_compile_desc desc = {.target = tiled_target(8, true),
+                            .precision = TN_PRECISION_FP16,
+                            .tuning = tuning_for_all(seed % 2 ? "tile=7x2" : "tile=2x2")};
+    desc.target.packed_weights = desc.target.packed_results = true;
+    return desc;
+}
+
 static void seed_range(unsigned *first, unsigned *end)
 {
     char *range = getenv("TN_SEEDS");
@@ -105,6 +114,12 @@ static void families(void **state)
 {
     (void)state;
     check_seeds(family_options_for, 2, false);
+}
+
+static void packed_halves(void **state)
+{
+    (void)state;
+    check_seeds(packed_halves_options_for, 8, false);
 }
 
 /* Whether the resized plan gives the first output that `fixed` gave, from the same input. */
@@ -188,6 +203,7 @@ static void open_sizes(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(fused), cmocka_unit_test(unfused),
-                                       cmocka_unit_test(families), cmocka_unit_test(open_sizes)};
+                                       cmocka_unit_test(families), cmocka_unit_test(packed_halves),
+                                       cmocka_unit_test(open_sizes)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -123,7 +123,7 @@ static void version_1_is_pinned(void **state)
     plan->draws[0].work = 77;
     plan->draw_budget = 0x200000003;
     const file saved = save_and_destroy(plan);
-    assert_int_equal(saved.bytes[8], 2);
+    assert_int_equal(saved.bytes[8], 3);
     assert_ok(tn_plan_load(saved.bytes, saved.size, &plan, &last_error));
     assert_true(plan->info.work == 77 && plan->draw_budget == 0x200000003);
     tn_plan_destroy(plan);
@@ -139,9 +139,9 @@ static void later_fields_are_skipped_and_later_versions_refused(void **state)
     tn_plan *plan = NULL;
     assert_ok(tn_plan_load(grown.bytes, grown.size, &plan, &last_error));
     tn_plan_destroy(plan);
-    grown.bytes[8] = 3;
+    grown.bytes[8] = 4;
     assert_status(tn_plan_load(grown.bytes, grown.size, &plan, &last_error), TN_ERROR_UNSUPPORTED,
-                  "version 3");
+                  "version 4");
     free(grown.bytes);
 }
 

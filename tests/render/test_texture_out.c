@@ -126,31 +126,33 @@ static void a_pass_is_drawn_as_a_grid_of_channels(void **state)
     close_subject(s);
 }
 
-/* Its first pass gives element i the byte i. */
-static tn_plan *packed_plan(void)
+/* Its first pass gives element i the byte i, or the half float (i - 3) / 16. */
+static tn_plan *packed_plan(int slices)
 {
+#define PACKING(words)                                                                             \
+    "#version 300 es\nprecision highp float;\nprecision highp int;\nout uvec4 words;\n"            \
+    "#define HALVES(i) packHalf2x16((vec2(first[i]) + vec2(-3, 1)) / 16.0)\n"                      \
+    "void main() {\n"                                                                              \
+    "    uvec4 first = uvec4(0, 1, 2, 3) + 8u * uint(gl_FragCoord.x);\n"                           \
+    "    words = " words ";\n"                                                                     \
+    "}\n"
     tn_plan *plan = mixing_plan();
     tn_stored_tensor *result = &plan->passes[0].result;
-    plan->programs[0].source = "#version 300 es\n"
-                               "precision highp int;\n"
-                               "out uvec4 words;\n"
-                               "void main() {\n"
-                               "    uvec4 first = uvec4(0, 1, 2, 3) + 8u * uint(gl_FragCoord.x);\n"
-                               "    words = first | (first + 4u) << 8;\n"
-                               "}\n";
+    plan->programs[0].source = slices == TN_BYTE_SLICES
+                                   ? PACKING("first | (first + 4u) << 8")
+                                   : PACKING("uvec4(HALVES(0), HALVES(1), HALVES(2), HALVES(3))");
     plan->draws[0].layers = 1;
     plan->textures[result->texture].format = TN_RGBA32UI;
     result->layout.packed = true;
-    result->layout.tile_slices = TN_PACKED_SLICES;
+    result->layout.tile_slices = slices;
     result->layout.lowest = -3;
     result->layout.scale = 0.0625f;
     return plan;
 }
 
-static void a_packed_pass_is_drawn_as_its_values(void **state)
+static void assert_packed_pass_is_drawn(int slices)
 {
-    (void)state;
-    const subject s = open_subject(packed_plan());
+    const subject s = open_subject(packed_plan(slices));
     const tn_texture_output_desc desc = {blank_texture(4, 2), .viewport = {0, 0, 4, 2},
                                          .channel = 5};
     assert_ok(write_mixing_input(s.network, 1, &last_error));
@@ -159,6 +161,13 @@ static void a_packed_pass_is_drawn_as_its_values(void **state)
 #define STEPS(index) GREY(((index)-3) / 16.0f), GREY(((index) + 5) / 16.0f)
     assert_pixels(desc.texture, 4, 2, (float[]){STEPS(5), STEPS(6), STEPS(7), BLANK, BLANK});
     close_subject(s);
+}
+
+static void a_packed_pass_is_drawn_as_its_values(void **state)
+{
+    (void)state;
+    assert_packed_pass_is_drawn(TN_BYTE_SLICES);
+    assert_packed_pass_is_drawn(TN_HALF_SLICES);
 }
 
 int main(void)

@@ -35,7 +35,7 @@ typedef struct tn_target {
     int registers;     /* of 32 bits, that a fragment can have without spilling; 56 */
     int fetch_balance; /* how many multiply-adds it does in the time of one fetch; 8 */
     /* A `software` device that unpacks values faster than it fetches and stores them. What is
-     * quantized then lies 16 to a texel, and weights that are half floats 8. */
+     * quantized then lies 16 to a texel, and half floats 8. */
     bool packed_weights, packed_results;
     bool reserved_flags[6];
     uint64_t reserved[5];

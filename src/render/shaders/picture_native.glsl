@@ -7,7 +7,10 @@ float element(ivec3 at) {
     int lane = sum(within * is_lane);
     int tile = sum(at / spans * strides), slice = lane / 4, pixel = sum(within * is_pixel);
 #ifdef PACKED
-    return float(texel(tile, pixel)[lane & 3] >> (8 * slice) & 255u);
+    uint word = texel(tile, pixel)[lane & 3];
+    if (sum(spans * is_lane) == 8) // two slices
+        return unpackHalf2x16(word >> (16 * slice)).x;
+    return float(word >> (8 * slice) & 255u);
 #else
     if (packing.z == 1) // see tn_paired_place
         return texel(2 * tile + slice, pixel)[lane & 3];
