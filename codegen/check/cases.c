@@ -1,5 +1,7 @@
 #include "check/cases.h"
 
+#include "texelnet/gpu.h"
+
 #include <stdio.h>
 
 enum {
@@ -13,6 +15,7 @@ enum {
     SMALL_PARTS = 1 << 7,     /* of each draw, as for a watchdog */
     HALF_ARITHMETIC = 1 << 8, /* on any device, in the stepped loop of a GPU with ample registers */
     PACKED = 1 << 9,          /* storage, on any device, in the loop of a CPU */
+    FENCES = 1 << 10,         /* on any device, as for Adreno */
 };
 
 #define KERNEL "kernel"
@@ -51,6 +54,7 @@ const tn_case tn_cases[] = {
     VARIANT(tn_draft_convolution, "weights=literal"),
     VARIANT(tn_draft_long_sums, "weights=block sum=blended"),
     {"variant", "for the other kind of device", tn_draft_windows, NULL, OTHER_KIND, 0},
+    {"variant", "fences", tn_draft_windows, "tile=4x1", FENCES, 0},
 
     {OPEN_SIZE, "convolution", tn_draft_convolution, NULL, OPEN, 0},
     {OPEN_SIZE, "normalizations", tn_draft_normalizations, NULL, OPEN, 0},
@@ -94,6 +98,12 @@ static tn_compile_desc describe(tn_target target, unsigned options)
         target.fragment_bits = 1024;
         target.registers = 1024;
         target.fine_derivatives = true; /* where that is not so, the shaders have to notice */
+    }
+    if (options & FENCES) {
+        target.software = false;
+        target.fetches_early = true;
+        target.fragment_bits = 512;
+        target.registers = tn_gpu_target(TN_GPU_ADRENO).registers;
     }
     if (options & SMALL_PARTS)
         target.draw_budget = 1;

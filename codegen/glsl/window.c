@@ -9,6 +9,16 @@
 
 #include <float.h>
 
+static void define_each_tap(tn_shader *shader, const tn_sliding *w)
+{
+    const bool fenced = shader->stage->window.fences == TN_FENCE_TAPS;
+    tn_shader_unroll(shader, fenced ? "EACH_UNFENCED_TAP" : "EACH_TAP", "k", w->taps);
+    if (fenced) {
+        tn_shader_int(shader, "tap_count", tn_dim_of(w->taps));
+        tn_shader_include(shader, tn_file_fence_taps_glsl);
+    }
+}
+
 static void declare_row(tn_shader *shader, const tn_sliding *w)
 {
     const int pixels = shader->stage->result->tiling.tile_pixels, length = tn_row_length(w, pixels);
@@ -18,7 +28,7 @@ static void declare_row(tn_shader *shader, const tn_sliding *w)
     tn_shader_constant(shader, "ROW_LENGTH", length);
     tn_shader_flag(shader, "ROW_IS_CONTIGUOUS", length == tn_contiguous_length(w, pixels));
     tn_shader_unroll(shader, "EACH_SLOT", "i", length);
-    tn_shader_unroll(shader, "EACH_TAP", "k", w->taps);
+    define_each_tap(shader, w);
     if (w->dense)
         tn_shader_constant(shader, "LANES", tn_input_lanes(w));
 }
@@ -152,10 +162,15 @@ static void define_value_of(tn_shader *shader, const tn_sliding *w)
 
 static void define_every_run(tn_shader *shader, const tn_sliding *w, int count)
 {
+    const bool fenced = shader->stage->window.fences == TN_FENCE_RUNS;
+    if (fenced)
+        tn_shader_int(shader, "runs_in_turn", tn_dim_of(count));
     tn_text_add(&shader->code, "\nvoid accumulate_every_run() {\n");
     for (int run = 0; run < count; run++) {
         int at[4];
         tn_locate_run(w, run, at);
+        if (fenced && run > 0)
+            tn_text_add(&shader->code, "    if (%d < runs_in_turn)\n    ", run);
         tn_text_add(&shader->code, "    accumulate(ivec4(%d, %d, %d, %d));\n", at[0], at[1], at[2],
                     at[3]);
     }

@@ -26,9 +26,9 @@ void tn_copy_if_cheaper(tn_scheduler *s, const tn_operand *operand, int lane_axi
         add_copy(s, operand->node, lane_axis);
 }
 
-void tn_copy_if_branching(tn_scheduler *s, const tn_operand *operand, int lane_axis)
+void tn_copy_unless_linear(tn_scheduler *s, const tn_operand *operand, int lane_axis)
 {
-    if (operand->node && tn_read_branches(s, operand, lane_axis))
+    if (operand->node && !tn_read_is_linear(s, operand, lane_axis))
         add_copy(s, operand->node, lane_axis);
 }
 

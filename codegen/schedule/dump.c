@@ -84,7 +84,8 @@ static void print_stage(tn_text *text, const tn_stage *stage)
                                          [TN_SUM_SCRATCH] = "through scratch"};
     tn_text_add(text, "    @%d = %s", stage->result->id, KERNELS[stage->kernel]);
     if (stage->kernel == TN_KERNEL_WINDOW)
-        tn_text_add(text, ", %s%s", ROUTES[stage->window.route],
+        tn_text_add(text, ", %s%s%s", ROUTES[stage->window.route],
+                    stage->window.fences ? " with fences" : "",
                     stage->window.half_arithmetic ? " in half floats" : "");
     if (stage->draw_count > 1)
         tn_text_add(text, " in %d draws", stage->draw_count);

@@ -13,10 +13,14 @@ bool tn_is_short_of_registers(const tn_scheduler *s);
 int tn_window_registers(const tn_scheduler *s, const tn_sliding *w, int pixels, int slices);
 
 /* The value for the kernel's `turn_slices` under a variant that has a tile. */
-int tn_choose_turn_slices(const tn_scheduler *s, const tn_sliding *w, const tn_variant *variant);
+int tn_choose_turn_slices(const tn_scheduler *s, const tn_node *node, const tn_sliding *w,
+                          const tn_variant *variant);
 
 /* Leaves the read "source" guarded only where a fragment can really reach past a border. */
 void tn_trim_window_guards(const tn_scheduler *s, const tn_stage *stage, tn_read *source);
+
+/* For a stage that has its reads. */
+tn_fences tn_choose_fences(const tn_scheduler *s, const tn_stage *stage);
 
 /* Whether a stage that has its reads and its route may multiply in half floats. */
 bool tn_may_multiply_halves(const tn_scheduler *s, const tn_stage *stage);

@@ -105,8 +105,7 @@ void tn_choose_tile_packing(const tn_scheduler *s, const tn_node *node, tn_slidi
         return;
     if (w->packed && TN_PACKS_BYTES(x))
         w->source_scale = x->packing.scale;
-    /* The loop over a texel's slices lies inside that over the texels, and the turns of both count.
-     */
+    /* The loop over a texel's slices lies inside that over texels, and both take of the budget. */
     if (w->dense && !w->grouped && tn_dim_low(w->depth) > 4 &&
         2 * tn_dim_high(tn_run_count(w)) <= s->target->loop_budget)
         w->texel_slices = x->tile_slices;

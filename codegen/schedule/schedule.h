@@ -155,8 +155,7 @@ typedef struct tn_sliding {
     tn_dim slice_runs;                        /* of the window: one for each slice of the depth */
     /* If not 0, a turn of the loop spells out all the runs of so many slices. */
     int turn_slices;
-    /* If not 0, x is packed with so many slices in a texel, which are fetched once for their runs.
-     */
+    /* If not 0, a texel of x packs so many slices, and is fetched once for all their runs. */
     int texel_slices;
     /* If not 0, x is read in whole steps of this scale, which joins those of the packed weights. */
     float source_scale;
@@ -173,6 +172,14 @@ typedef enum tn_sum_route {
     TN_SUM_BLENDED,  /* over draws that add to the target */
     TN_SUM_SCRATCH,  /* over draws that each carry on from the partial sum of the one before */
 } tn_sum_route;
+
+/* What goes behind a *fence*: a branch that is always taken, and that no compiler moves a fetch
+ * across. */
+typedef enum tn_fences {
+    TN_FENCE_NOTHING,
+    TN_FENCE_TAPS, /* of a dense window */
+    TN_FENCE_RUNS, /* of a stepped loop */
+} tn_fences;
 
 /* ---- Stages ---- */
 
@@ -245,6 +252,7 @@ typedef struct tn_stage {
             tn_weight_source weights;
             const float *weights_by_run; /* unless they are in a texture; see tn_weights_by_run */
             tn_sum_route route;
+            tn_fences fences;
             bool half_arithmetic; /* each turn is summed in half floats */
         } window;
         struct {

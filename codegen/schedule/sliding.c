@@ -121,6 +121,12 @@ int tn_input_lanes(const tn_sliding *w)
     return tn_dim_is_open(w->depth) ? 4 : tn_min(tn_max((int)tn_dim_low(w->depth), 1), 4);
 }
 
+bool tn_has_ragged_depth(const tn_sliding *w)
+{
+    return (tn_dim_is_open(w->depth) || tn_dim_low(w->depth) > 4) &&
+           !tn_dim_same(tn_dim_modulo(w->depth, 4), 0);
+}
+
 tn_tiling tn_sliding_tiling(const tn_sliding *w, const tn_variant *variant)
 {
     tn_tiling tiling = tn_tiling_along(&w->shape, w->channel_axis, tn_sliding_axis(w, 0));

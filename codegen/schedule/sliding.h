@@ -37,6 +37,9 @@ int tn_row_length(const tn_sliding *w, int pixels);
 /* How many lanes of an input texel a run multiplies. */
 int tn_input_lanes(const tn_sliding *w);
 
+/* Whether the depth's last slice may have lanes that a run multiplies but that hold nothing. */
+bool tn_has_ragged_depth(const tn_sliding *w);
+
 /* The result's tiling under a variant that has a tile. */
 tn_tiling tn_sliding_tiling(const tn_sliding *w, const tn_variant *variant);
 

@@ -310,9 +310,33 @@ static const tn_source *trace_any_texel(const tn_scheduler *s, const tn_operand 
     return tn_trace(s, &algebra, operand, at);
 }
 
-bool tn_read_branches(const tn_scheduler *s, const tn_operand *operand, int lane_axis)
+static bool is_linear(tn_index index)
 {
-    return fetches(trace_any_texel(s, operand, lane_axis), true) > 1;
+    for (int i = 0; i < index.term_count; i++) {
+        const tn_atom *atom = index.terms[i].atom;
+        if (atom->kind == TN_ATOM_PRODUCT
+                ? !is_linear(atom->operand)
+                : atom->kind != TN_ATOM_VARIABLE && atom->kind != TN_ATOM_OFFSET)
+            return false;
+    }
+    return true;
+}
+
+bool tn_read_is_linear(const tn_scheduler *s, const tn_operand *operand, int lane_axis)
+{
+    const tn_source *source = trace_any_texel(s, operand, lane_axis);
+    if (source->kind != TN_SOURCE_TENSOR)
+        return source->kind != TN_SOURCE_CHOICE;
+    for (int axis = 0; axis < TN_MAX_RANK; axis++)
+        if (!is_linear(source->at[axis]))
+            return false;
+    return true;
+}
+
+int tn_read_tile_pixels(const tn_scheduler *s, const tn_operand *operand, int lane_axis)
+{
+    const tn_buffer *buffer = trace_any_texel(s, operand, lane_axis)->buffer;
+    return buffer ? buffer->tiling.tile_pixels : 1;
 }
 
 int tn_read_cost(const tn_scheduler *s, const tn_operand *operand, int lane_axis)

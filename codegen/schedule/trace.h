@@ -18,7 +18,11 @@ tn_source *tn_coordinate_source(tn_job *job, tn_index index);
 /* The fetches that it takes to read four elements along an axis, or one for TN_NO_AXIS. */
 int tn_read_cost(const tn_scheduler *s, const tn_operand *operand, int lane_axis);
 
-/* Whether a read along that lane axis chooses between several fetches. */
-bool tn_read_branches(const tn_scheduler *s, const tn_operand *operand, int lane_axis);
+/* Whether a read along that lane axis makes no choice, and finds neighbours a fixed step apart. A
+ * crop or a transpose is linear; a concat, a mirrored border or a repetition is not. */
+bool tn_read_is_linear(const tn_scheduler *s, const tn_operand *operand, int lane_axis);
+
+/* The pixels in a tile of the buffer that such a read finds, or 1 if it finds no single one. */
+int tn_read_tile_pixels(const tn_scheduler *s, const tn_operand *operand, int lane_axis);
 
 #endif

@@ -50,9 +50,10 @@ void tn_prepare_window_operands(tn_scheduler *s, const tn_sliding *w, const tn_v
         rows * tn_row_length(w, tiling.tile_pixels) * tn_input_lanes(w) * (w->dense ? 1 : 4);
     tn_copy_if_cheaper(s, &w->x, w->channel_axis,
                        elements_read / fmax(tn_likely_elements(&w->x.shape), 1));
-    /* A branch at each fetch of a whole window takes a GPU more than the products do. */
-    if (!s->target->software && w->dense && tn_runs_per_slice(w) > 1)
-        tn_copy_if_branching(s, &w->x, w->channel_axis);
+    /* At each fetch of a window, a branch takes a GPU more than the products do. An address that is
+     * no fixed step from its neighbour's takes registers that the tile needs. */
+    if (!s->target->software && w->dense && w->taps * tn_runs_per_slice(w) > 1)
+        tn_copy_unless_linear(s, &w->x, w->channel_axis);
     if (!w->has_weights)
         return;
     const double uses = tn_likely_elements(&w->shape) * tn_likely(tn_products(w)) /
@@ -87,14 +88,6 @@ static void give_cursor(const tn_sliding *w, tn_read *read)
 {
     read->has_cursor =
         w->turn_slices && read->source->kind == TN_SOURCE_TENSOR && !read->source->scattered;
-}
-
-/* Whether the last slice of the depth may have lanes that a run multiplies but that hold nothing.
- */
-static bool has_ragged_depth(const tn_sliding *w)
-{
-    return (tn_dim_is_open(w->depth) || tn_dim_low(w->depth) > 4) &&
-           !tn_dim_same(tn_dim_modulo(w->depth, 4), 0);
 }
 
 /* Takes a coordinate of the result to that of the first element in its tile. */
@@ -163,7 +156,7 @@ static void add_source(tn_scheduler *s, tn_stage *stage, const tn_sliding *w)
         if (tn_dim_high(w->axes[i].pad_before) > 0 || tn_dim_high(w->axes[i].pad_after) > 0)
             read->guarded_axes |= 1u << tn_sliding_axis(w, i);
     /* A weight of zero would not silence a NaN in an unused lane. */
-    if (has_ragged_depth(w))
+    if (tn_has_ragged_depth(w))
         read->guarded_axes |= 1u << w->channel_axis;
     if (!w->additive) { /* shaders/maximum.glsl says why */
         read->through = "raised";
@@ -180,7 +173,7 @@ static void add_gate(tn_scheduler *s, tn_stage *stage, const tn_sliding *w)
     tn_read *read = tn_begin_read(s, stage, "gate", "ivec4 run", w->gate);
     const int channel_axis = w->channel_axis + w->gate.shape.rank - w->shape.rank;
     read->at[channel_axis] = run_channel(w, &read->algebra, TN_LANE, 4);
-    if (has_ragged_depth(w))
+    if (tn_has_ragged_depth(w))
         read->guarded_axes = 1u << channel_axis;
     tn_end_read(s, stage, read, NULL);
     give_cursor(w, read);
@@ -228,7 +221,7 @@ static void add_weights(tn_scheduler *s, tn_stage *stage, const tn_sliding *w)
     tn_read *read = begin_weights(s, stage, w, "weights", w->weights);
     /* Laid out here, their unused lanes are zero. */
     const bool is_laid_out = w->weights.values && tn_likely_elements(&w->weights.shape) > 1;
-    if (!is_laid_out && has_ragged_depth(w))
+    if (!is_laid_out && tn_has_ragged_depth(w))
         read->guarded_axes = 1u << tn_weight_input_axis(w);
     tn_end_read(s, stage, read, is_laid_out ? store_weights(s, stage, w) : NULL);
     give_cursor(w, read);
@@ -290,9 +283,10 @@ tn_stage *tn_add_window_stage(tn_scheduler *s, const tn_node *node, const tn_sli
     if (!s->target->software)
         tn_choose_row_axes(s, w, &tiling);
     tn_sliding turns = *w;
-    turns.turn_slices = tn_choose_turn_slices(s, w, variant);
+    turns.turn_slices = tn_choose_turn_slices(s, node, w, variant);
     tn_stage *stage = tn_add_stage(s, TN_KERNEL_WINDOW, node, &tiling, format);
     stage->sampled = variant->sampled;
     tn_add_window_reads(s, stage, &turns, variant->weights);
+    stage->window.fences = tn_choose_fences(s, stage);
     return stage;
 }

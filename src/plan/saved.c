@@ -8,7 +8,7 @@
  *
  * Version 2 adds the draw budget, the work of each draw, the table of open sizes, states, the
  * footers of outputs with their checks, codes for weights, and packed tiles. Version 3 adds tiles
- * of packed half floats. */
+ * of packed half floats, and pairs that lie one above the other. */
 #include "plan/check.h"
 #include "plan/codes.h"
 #include "plan/error.h"

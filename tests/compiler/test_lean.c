@@ -58,7 +58,7 @@ static void trimmed_guards_hold_at_every_border(void **state)
     for (int width = 8; width < 12; width++) {
         tn_plan *plan =
             sketch_check(build_borders, &width,
-                         &(tn_compile_desc){.target = row_of(TN_GPU_MALI), .tuning = tuning});
+                         &(tn_compile_desc){.target = row_of(TN_GPU_AMD), .tuning = tuning});
         assert_true(shader_has(plan, "step_cursors") && shader_has(plan, "source_is_inside"));
         tn_plan_destroy(plan);
     }
@@ -84,6 +84,34 @@ static void registers_limit_a_tile_unless_it_is_tuned(void **state)
     assert_int_equal(layers_with(16, NULL), 1);
     assert_int_equal(layers_with(64, NULL), 4);
     assert_int_equal(layers_with(64, tuning), has_eight ? 8 : 4);
+    tn_tuning_destroy(tuning);
+}
+
+static void build_depthwise(sketch *s, const void *context)
+{
+    (void)context;
+    const tn_window window = {{sketch_axis(5, 1, 1, 0, 0), sketch_axis(5, 1, 1, 0, 0)}};
+    tn_node *x = sketch_input(s, TN_DIMS(s->job, 1, 8, 6, 9));
+    tn_graph *graph = sketch_node(s, "Conv");
+    tn_node *weights = sketch_weights(s, TN_DIMS(s->job, 8, 1, 5, 5));
+    sketch_output(s, tn_conv(graph, x, weights, NULL, &window, 8));
+}
+
+/* A dense window is fenced tap by tap, and a depthwise one row by row. */
+static void only_an_eager_compiler_gets_fences(void **state)
+{
+    (void)state;
+    tn_tuning *tuning = tuning_for_all("tile=4x1");
+    for (int early = 0; early < 2; early++) {
+        tn_compile_desc desc = {.target = row_of(TN_GPU_ADRENO), .tuning = tuning};
+        desc.target.fetches_early = early;
+        tn_plan *dense = sketch_check(build_layer, &(layer){8, 8, 6, 9, 5}, &desc);
+        tn_plan *depthwise = sketch_check(build_depthwise, NULL, &desc);
+        assert_int_equal(shader_has(dense, "tap_count"), early);
+        assert_int_equal(shader_has(depthwise, "runs_in_turn"), early);
+        tn_plan_destroy(dense);
+        tn_plan_destroy(depthwise);
+    }
     tn_tuning_destroy(tuning);
 }
 
@@ -151,6 +179,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(trimmed_guards_hold_at_every_border),
         cmocka_unit_test(registers_limit_a_tile_unless_it_is_tuned),
+        cmocka_unit_test(only_an_eager_compiler_gets_fences),
         cmocka_unit_test(only_a_large_picture_gets_literal_weights),
         cmocka_unit_test(slices_of_a_pointwise_layer_lie_under_each_other),
         cmocka_unit_test(half_arithmetic_keeps_a_long_sum),

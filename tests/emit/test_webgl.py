@@ -47,7 +47,7 @@ class Module(EmitTest):
             self.assertLess(size, 1.2 * bytes_each * sum(weights.size for weights in net.weights.values()))
         packed = self.emit(self.save(quantized_net()), "webgl", "--gpu", "llvmpipe", "--tuning",
                            self.tuning("model.onnx", "tile=2x4"), to="packed")
-        self.assertIn("slice_of(fetch_words(", (packed / "model.js").read_text())
+        self.assertIn("byte_slice(source_texels[", (packed / "model.js").read_text())
         half, counts = AWKWARD_NAMES
         nodes = [node("Neg", [half], "negated"), node("Add", [counts, "steps"], "sum"),
                  node("Less", [counts, "steps"], "less")]

@@ -37,7 +37,10 @@ typedef struct tn_target {
     /* A `software` device that unpacks values faster than it fetches and stores them. What is
      * quantized then lies 16 to a texel, and half floats 8. */
     bool packed_weights, packed_results;
-    bool reserved_flags[6];
+    /* Its compiler issues every fetch between two branches before it uses any, even if it then has
+     * to spill. Shaders get branches to hold it back. */
+    bool fetches_early;
+    bool reserved_flags[5];
     uint64_t reserved[5];
 } tn_target;
 
