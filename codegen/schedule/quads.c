@@ -55,8 +55,8 @@ static void decide_for_kind(tn_scheduler *s, const tn_node *node, const tn_varia
     double total = 0;
     for (int id = 0; id < s->graph->node_count; id++)
         if (are_alike(node, s->graph->nodes[id]))
-            total += fmin(fmax(saving(s->graph->nodes[id], variant), -TN_PROGRAM_COST),
-                          TN_PROGRAM_COST);
+            total +=
+                fmin(fmax(saving(s->graph->nodes[id], variant), -TN_PROGRAM_COST), TN_PROGRAM_COST);
     for (int id = 0; id < s->graph->node_count; id++)
         if (are_alike(node, s->graph->nodes[id]))
             s->values[id].kind_sharing = total > 0 ? TN_SHARING_QUADS : TN_SHARING_PAIRS;

@@ -11,11 +11,11 @@
 
 #include <math.h>
 
-#define UNPACK_COST 0.2            /* of a vec4 of packed weights */
-#define JOIN_COST 0.7              /* of a pair's two halves, for each pixel */
-#define WINOGRAD_SHARE 0.8         /* of the direct cost, under which its memory is well spent */
-#define LITERAL_SHARE 0.8          /* of the cost with a texture, under which literals are taken */
-#define MISALIGNED_FACTOR 1.25     /* for a division at every fetch */
+#define UNPACK_COST 0.2        /* of a vec4 of packed weights */
+#define JOIN_COST 0.7          /* of a pair's two halves, for each pixel */
+#define WINOGRAD_SHARE 0.8     /* of the direct cost, under which its memory is well spent */
+#define LITERAL_SHARE 0.8      /* of the cost with a texture, under which literals are taken */
+#define MISALIGNED_FACTOR 1.25 /* for a division at every fetch */
 
 enum {
     CACHE_BYTES = 8 << 20,
