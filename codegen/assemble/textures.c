@@ -3,6 +3,7 @@
 #include "plan/codes.h"
 #include "plan/element.h"
 #include "schedule/grid.h"
+#include "schedule/winograd.h"
 
 tn_stored_tensor tn_assemble_tensor(const tn_assembly *a, const tn_buffer *buffer, int tensor)
 {
@@ -31,36 +32,42 @@ tn_stored_tensor tn_assemble_tensor(const tn_assembly *a, const tn_buffer *buffe
 }
 
 typedef struct packing {
-    const double *values;
+    const tn_buffer *constant;
     void *texels;
 } packing;
 
 static void pack_float(void *context, size_t element, size_t place)
 {
     const packing *p = context;
-    ((float *)p->texels)[place] = (float)p->values[element];
+    ((float *)p->texels)[place] = (float)p->constant->values[element];
+}
+
+static void pack_mixed(void *context, size_t element, size_t place)
+{
+    const packing *p = context;
+    ((float *)p->texels)[place] = (float)tn_mixed_weight(p->constant, (int)element);
 }
 
 static void pack_half(void *context, size_t element, size_t place)
 {
     const packing *p = context;
-    ((uint16_t *)p->texels)[place] = tn_half_from_float((float)p->values[element]);
+    ((uint16_t *)p->texels)[place] = tn_half_from_float((float)p->constant->values[element]);
 }
 
 static void pack_word(void *context, size_t element, size_t place)
 {
     const packing *p = context;
-    ((uint32_t *)p->texels)[place] = (uint32_t)p->values[element];
+    ((uint32_t *)p->texels)[place] = (uint32_t)p->constant->values[element];
 }
 
 static const void *pack(const tn_assembly *a, const tn_buffer *constant, const tn_texture *texture)
 {
     /* Nothing about a constant is open, so it needs no number. */
     const tn_layout layout = tn_assemble_tensor(a, constant, -1).layout;
-    packing p = {constant->values, tn_keep(a, NULL, tn_texture_bytes(texture), 1)};
+    packing p = {constant, tn_keep(a, NULL, tn_texture_bytes(texture), 1)};
     static const tn_layout_visitor PACKERS[] = {
         [TN_RGBA32F] = pack_float, [TN_RGBA16F] = pack_half, [TN_RGBA32UI] = pack_word};
-    tn_layout_walk(&layout, PACKERS[texture->format], &p);
+    tn_layout_walk(&layout, constant->is_mixed ? pack_mixed : PACKERS[texture->format], &p);
     return p.texels;
 }
 
@@ -118,7 +125,7 @@ static const tn_codes *code(const tn_assembly *a, const tn_buffer *constant,
     const tn_operand operand = {.shape = constant->tiling.shape, .values = constant->values};
     if (constant->grid && span_of(constant) > 1) /* or each would have a scale of its own */
         return code_bytes(a, constant, texture);
-    if (texture->format != TN_RGBA32F || !tn_holds_only_halves(&operand))
+    if (texture->format != TN_RGBA32F || constant->is_mixed || !tn_holds_only_halves(&operand))
         return NULL;
     tn_texture halves = *texture;
     halves.format = TN_RGBA16F;

@@ -261,12 +261,15 @@ tn_shader *tn_shader_begin(tn_job *job, const tn_target *target, const tn_stage 
     return shader;
 }
 
-static const char *result_file(const tn_buffer *result)
+static const char *result_file(const tn_target *target, const tn_buffer *result)
 {
     if (result->tiling.packed)
         return TN_PACKS_HALVES(&result->tiling) ? tn_file_result_halves_glsl
                                                 : tn_file_result_bytes_glsl;
-    return result->format == TN_RGBA32UI ? tn_file_result_bits_glsl : tn_file_result_glsl;
+    if (result->format == TN_RGBA32UI)
+        return tn_file_result_bits_glsl;
+    return target->software && tn_tiling_layers(&result->tiling) == 1 ? tn_file_result_single_glsl
+                                                                      : tn_file_result_glsl;
 }
 
 static void declare_result(tn_shader *shader)
@@ -277,7 +280,7 @@ static void declare_result(tn_shader *shader)
     declare_steps(shader, "result", &result->tiling);
     tn_shader_constant(shader, "LAYERS", layers);
     tn_shader_unroll(shader, "EACH_LAYER", "i", layers);
-    tn_text_add(&shader->declarations, "%s", result_file(result));
+    tn_text_add(&shader->declarations, "%s", result_file(shader->target, result));
 }
 
 static const char *bit_fetches(const tn_shader *shader)

@@ -35,6 +35,7 @@ typedef struct tn_buffer {
     tn_placement placement;
     tn_format format;
     const double *values; /* of a constant, row-major */
+    bool is_mixed;        /* it holds Winograd's planes, and `values` the weights that they mix */
     const tn_grid *grid;  /* that those lie on, along the lane axis; or NULL */
     int texture;          /* -1 if no draw uses it */
     /* Of an output that no draw targets: the buffer whose texels are its own, or NULL. */

@@ -7,6 +7,13 @@
 
 #include "schedule/schedule.h"
 
+typedef enum tn_sharing {
+    TN_SHARING_UNDECIDED,
+    TN_SHARING_PAIRS,
+    TN_SHARING_QUADS,
+    TN_SHARING_EITHER, /* whichever is quicker for each layer */
+} tn_sharing;
+
 /* What the scheduler knows about a node. */
 typedef struct tn_value {
     tn_buffer *buffers;
@@ -15,12 +22,7 @@ typedef struct tn_value {
     const tn_variant *tuned;    /* or NULL */
     tn_packed *packed;          /* of weights: the latest way that was tried */
     const tn_node *gated_layer; /* of a product: its reader, if that may compute it; see gate.h */
-    /* What suits the layers like this one, taken together. */
-    enum {
-        TN_SHARING_UNDECIDED,
-        TN_SHARING_PAIRS,
-        TN_SHARING_QUADS
-    } kind_sharing;
+    tn_sharing kind_sharing;    /* what suits the layers like this one, taken together */
     int breadth, depth; /* of the views that a read goes through: tensors at the end, and levels */
 } tn_value;
 
@@ -33,6 +35,7 @@ typedef struct tn_scheduler {
     tn_value *values;            /* by node id */
     unsigned tiles_in_use[2][2]; /* by kind of window kernel */
     bool odd_tiles;              /* tiles are 1 or TN_ODD_TILE_PIXELS wide, not powers of two */
+    bool has_winograd;           /* in an earlier layer, whose programs the next may share */
     bool has_turns;              /* of an unrolled loop, or blocks, which should share programs */
     double literal_products;     /* that the shaders so far spell out, unasked by a tuning */
 } tn_scheduler;

@@ -19,6 +19,7 @@
 
 enum {
     CACHE_BYTES = 8 << 20,
+    WINOGRAD_PROGRAMS = 6, /* its three take as long to compile as so many ordinary ones */
     /* Multiply-adds with literal weights, in one shader and in a whole plan. They bound the time
      * that a driver takes to compile them. */
     MOST_LITERAL_PRODUCTS = 4096,
@@ -145,8 +146,11 @@ static tn_variant software_variant(tn_scheduler *s, const tn_sliding *w)
     const tn_sliding product = tn_winograd_product(s->job, w);
     const double cost = settle_tile(s, &product, &winograd) + tn_winograd_overhead(w, &product);
     const double direct_cost = settle_tile(s, w, &direct);
-    return cost < fmin(direct_cost * WINOGRAD_SHARE, direct_cost - 2 * TN_PROGRAM_COST) ? winograd
-                                                                                        : direct;
+    const double programs = s->has_winograd ? 1 : WINOGRAD_PROGRAMS;
+    if (cost >= fmin(direct_cost * WINOGRAD_SHARE, direct_cost - programs * TN_PROGRAM_COST))
+        return direct;
+    s->has_winograd = true;
+    return winograd;
 }
 
 /* Literals take a program of their own, which is slow to compile, so they have to save much.

@@ -190,7 +190,8 @@ static tn_buffer *store_weights(tn_scheduler *s, const tn_stage *stage, const tn
     tiling.tile_pixels *= tn_max(w->turn_slices, 1);
     const int earlier_buffers = s->schedule->buffer_count;
     tn_buffer *buffer = tn_store_constant(s, &w->weights, &tiling, tn_format_for(s, stage->node));
-    if (buffer->id >= earlier_buffers && buffer->format == TN_RGBA32F)
+    buffer->is_mixed = w->weights_per_plane;
+    if (buffer->id >= earlier_buffers && buffer->format == TN_RGBA32F && !buffer->is_mixed)
         buffer->grid = tn_find_grid(s->job, &w->weights, tiling.lane_axis);
     return buffer;
 }

@@ -86,19 +86,14 @@ double tn_winograd_overhead(const tn_sliding *w, const tn_sliding *product)
            4;
 }
 
-static const double *mixed_weights(tn_job *job, const tn_sliding *w)
+double tn_mixed_weight(const tn_buffer *planes, int element)
 {
-    const int width = w->axes[0].size;
-    const int filters = tn_dim_fixed(job, tn_dims_product(&w->weights.shape, 0, 2), "the weights");
-    double *mixed = TN_NEW(job, double, (size_t)filters *PLANES *width), *to = mixed;
-    for (int filter = 0; filter < filters; filter++) {
-        const double *from = w->weights.values + filter * HEIGHT * width;
-        for (int plane = 0; plane < PLANES; plane++, to += width)
-            for (int y = 0; y < HEIGHT; y++)
-                for (int x = 0; x < width; x++)
-                    to[x] += tn_winograd_weight_mix[plane][y] * from[y * width + x];
-    }
-    return mixed;
+    const int width = (int)tn_dim_low(planes->tiling.shape.dims[4]), row = element / width;
+    const double *column = planes->values + (size_t)row / PLANES * HEIGHT * width + element % width;
+    double sum = 0;
+    for (int y = 0; y < HEIGHT; y++, column += width)
+        sum += tn_winograd_weight_mix[row % PLANES][y] * *column;
+    return sum;
 }
 
 static tn_stage *add_mixing_stage(tn_scheduler *s, tn_kernel kernel, const tn_node *node,
@@ -158,7 +153,7 @@ tn_sum_report tn_add_winograd_stages(tn_scheduler *s, const tn_node *node, const
     tn_copy_if_cheaper(s, &w->x, 1, PLANES);
     tn_sliding product = tn_winograd_product(s->job, w);
     product.x.buffer = add_split(s, node, w, &product.x.shape, variant);
-    product.weights.values = mixed_weights(s->job, w);
+    product.weights.values = w->weights.values;
     tn_stage *middle = tn_add_window_stage(s, node, &product, variant, TN_RGBA32F);
     const tn_sum_report report = tn_add_sum_draws(s, middle, NULL, node->step_count > 0);
     add_merge(s, node, w, middle->result, variant);

@@ -14,6 +14,9 @@
 /* Each plane's weights as shares of the window's three rows. */
 extern const double tn_winograd_weight_mix[6][3];
 
+/* One element of a buffer that `is_mixed`. Holding them all would double what compiling takes. */
+double tn_mixed_weight(const tn_buffer *planes, int element);
+
 bool tn_winograd_allowed(const tn_scheduler *s, const tn_sliding *w);
 
 /* The middle stage, with the shapes of its operands but as yet nothing in them. */

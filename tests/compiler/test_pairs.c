@@ -79,22 +79,30 @@ static void quads_agree_with_the_cpu(void **state)
         assert_int_equal(count_pairs(build_product, &rows, "tile=8x2 share=quads", desc), 1);
 }
 
-static void build_conv_of_depth(sketch *s, const void *depth)
+typedef struct pointwise_layer {
+    int depth, height;
+    bool takes_quads;
+} pointwise_layer;
+
+static void build_pointwise_layer(sketch *s, const void *context)
 {
-    tn_node *x = sketch_input(s, TN_DIMS(s->job, 1, *(const int *)depth, 8, 16));
-    sketch_output(s, sketch_conv(s, x, 64, 1));
+    const pointwise_layer *layer = context;
+    tn_node *x = sketch_input(s, TN_DIMS(s->job, 1, layer->depth, layer->height, 16));
+    sketch_output(s, sketch_conv(s, x, 128, 1));
 }
 
-static void only_a_deep_sum_takes_quads(void **state)
+/* A shallow sum gains nothing, and a small layer less than its program takes longer to compile. */
+static void only_a_deep_and_large_sum_takes_quads(void **state)
 {
     (void)state;
+    static const pointwise_layer LAYERS[] = {{32, 64, false}, {256, 8, false}, {256, 64, true}};
     tn_compile_desc desc = {.target = tiled_target(8, true)};
     desc.target.fine_derivatives = true;
-    for (int depth = 32; depth <= 256; depth *= 8) {
-        tn_plan *plan = sketch_check(build_conv_of_depth, &depth, &desc);
+    for (int i = 0; i < TN_COUNT_OF(LAYERS); i++) {
+        tn_plan *plan = sketch_check(build_pointwise_layer, &LAYERS[i], &desc);
         const char *source = tn_plan_shader(plan, plan->passes[1].info.program);
         assert_non_null(strstr(source, "join_down"));
-        assert_int_equal(strstr(source, "left_sums") != NULL, depth == 256);
+        assert_int_equal(strstr(source, "left_sums") != NULL, LAYERS[i].takes_quads);
         tn_plan_destroy(plan);
     }
 }
@@ -132,7 +140,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(convolutions_agree_with_the_cpu),
         cmocka_unit_test(quads_agree_with_the_cpu),
-        cmocka_unit_test(only_a_deep_sum_takes_quads),
+        cmocka_unit_test(only_a_deep_and_large_sum_takes_quads),
         cmocka_unit_test(products_of_one_tile_and_of_several_agree),
         cmocka_unit_test(the_cost_model_pairs_only_with_fine_derivatives),
         cmocka_unit_test(split_sums_and_blocks_of_weights_are_not_paired),

@@ -112,6 +112,8 @@ static void shaders_that_some_drivers_fail_on(void **state)
 {
     (void)state;
     assert_shader_breaks("void main() { if (outside) return; }", "unwritten");
+    assert_shader_breaks("void main() { if (result_end < 0) discard; }", "unwritten");
+    assert_shader_breaks("void main() { compute_result(); if (outside) discard; }", "unwritten");
     assert_shader_breaks("#version 330 core\nprecision highp sampler2DArray;", "precision");
     assert_shader_breaks("#version 330 core\nuniform highp usampler2DArray t;", "precision");
     assert_null(broken_shader_rule("#version 300 es\nprecision highp sampler2DArray;"));
