@@ -38,6 +38,9 @@ void tn_assemble_draws(const tn_assembly *a);
 /* Sets the plan's textures, with the constants packed into theirs. */
 void tn_assemble_textures(const tn_assembly *a);
 
+/* For a texture of floats that has its data. NULL unless short spans of it each have a scale. */
+const tn_codes *tn_code_blocks(const tn_assembly *a, const tn_texture *texture);
+
 /* A buffer in the plan's terms. `tensor` is its number there, as for tn_size_field. */
 tn_stored_tensor tn_assemble_tensor(const tn_assembly *a, const tn_buffer *buffer, int tensor);
 

@@ -125,8 +125,10 @@ static const tn_codes *code(const tn_assembly *a, const tn_buffer *constant,
     const tn_operand operand = {.shape = constant->tiling.shape, .values = constant->values};
     if (constant->grid && span_of(constant) > 1) /* or each would have a scale of its own */
         return code_bytes(a, constant, texture);
-    if (texture->format != TN_RGBA32F || constant->is_mixed || !tn_holds_only_halves(&operand))
+    if (texture->format != TN_RGBA32F || constant->is_mixed)
         return NULL;
+    if (!tn_holds_only_halves(&operand))
+        return tn_code_blocks(a, texture);
     tn_texture halves = *texture;
     halves.format = TN_RGBA16F;
     return tn_keep(a, &(tn_codes){.data = pack(a, constant, &halves)}, 1, sizeof(tn_codes));

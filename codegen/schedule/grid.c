@@ -32,12 +32,12 @@ static bool has_scale(const tn_axis_view *view, const double *values, size_t pla
     return true;
 }
 
-/* The peak is a whole number of steps, so each number that a byte allows is tried. A value that was
- * rounded to a float may point to a neighbour of the true scale. Gives 0 if there is none. */
-static float find_scale(const tn_axis_view *view, const double *values, size_t place)
+/* The peak is a whole number of steps, so each number is tried. A value that was rounded to a float
+ * may point to a neighbour of the true scale. */
+float tn_find_scale(const tn_axis_view *view, const double *values, size_t place, int most_steps)
 {
     const double peak = tn_view_peak(view, values, place);
-    for (int steps = 1; steps <= UINT8_MAX; steps++) {
+    for (int steps = 1; steps <= most_steps; steps++) {
         const float guess = peak > 0 ? (float)(peak / steps) : 1;
         const float scales[] = {guess, nextafterf(guess, 0), nextafterf(guess, FLT_MAX)};
         for (int i = 0; i < TN_COUNT_OF(scales); i++)
@@ -52,7 +52,7 @@ const tn_grid *tn_find_grid(tn_job *job, const tn_operand *constant, int axis)
     const tn_axis_view view = tn_view_along(&constant->shape, axis);
     double *scales = TN_NEW(job, double, view.length);
     for (size_t place = 0; place < view.length; place++) {
-        scales[place] = find_scale(&view, constant->values, place);
+        scales[place] = tn_find_scale(&view, constant->values, place, UINT8_MAX);
         if (scales[place] == 0)
             return NULL;
     }

@@ -27,6 +27,9 @@ static inline size_t tn_view_place(const tn_axis_view *view, size_t element)
 /* The largest magnitude at one place along the axis. */
 double tn_view_peak(const tn_axis_view *view, const double *values, size_t place);
 
+/* Of which every value at that place is a multiple, by at most `most_steps`; or 0. */
+float tn_find_scale(const tn_axis_view *view, const double *values, size_t place, int most_steps);
+
 /* NULL unless a grid with a scale for each place along `axis` gives all the constant's floats. */
 const tn_grid *tn_find_grid(tn_job *job, const tn_operand *constant, int axis);
 

@@ -6,7 +6,7 @@
 
 /* There is a code for each lane of each texel, in the texture's order. It is a half float, or a
  * signed byte that stands for (byte + offset) * scale. Each layer is cut into *spans* of so many
- * texels, which hold the same four output channels and so share four scales. */
+ * texels, which share four scales: those of four output channels, or of one block of each. */
 struct tn_codes {
     const void *data;
     int span; /* 0 for half floats */

@@ -274,29 +274,37 @@ static void only_what_is_always_finite_is_unpacked_the_quick_way(void **state)
     tn_tuning_destroy(tuning);
 }
 
-/* Gives the size of the saved plan. */
-static size_t expect_weights_back(weight_kind kind)
+/* Gives the size of the saved plan, and counts the textures that have codes. */
+static size_t save_and_compare(const tn_plan *plan, int *coded)
 {
-    const tn_compile_desc desc = {.target = tiled_target(2, false)};
-    tn_plan *plan = sketch_check(build_layers, &kind, &desc), *loaded;
     const size_t size = tn_plan_save(plan, NULL, 0);
     void *saved = malloc(size);
+    tn_plan *loaded;
     tn_plan_save(plan, saved, size);
     assert_int_equal(tn_plan_load(saved, size, &loaded, NULL), TN_OK);
     assert_int_equal(tn_plan_save(loaded, NULL, 0), size);
-    int coded = 0;
+    *coded = 0;
     for (int i = 0; i < plan->texture_count; i++) {
         const float *before = plan->textures[i].data, *after = loaded->textures[i].data;
         if (!plan->textures[i].codes)
             continue;
-        coded++;
+        ++*coded;
         for (size_t k = 0; k < tn_texture_bytes(&plan->textures[i]) / sizeof(float); k++)
             assert_true(before[k] == after[k]);
     }
-    const int zero_biases = 1; /* of the matrix product */
-    assert_int_equal(coded, zero_biases + (kind == WEIGHTS_FLOAT ? 0 : LAYERS));
     free(saved);
     tn_plan_destroy(loaded);
+    return size;
+}
+
+static size_t expect_weights_back(weight_kind kind)
+{
+    const tn_compile_desc desc = {.target = tiled_target(2, false)};
+    tn_plan *plan = sketch_check(build_layers, &kind, &desc);
+    int coded;
+    const size_t size = save_and_compare(plan, &coded);
+    const int zero_biases = 1; /* of the matrix product */
+    assert_int_equal(coded, zero_biases + (kind == WEIGHTS_FLOAT ? 0 : LAYERS));
     tn_plan_destroy(plan);
     return size;
 }
@@ -309,6 +317,40 @@ static void a_saved_plan_is_smaller_and_gives_every_weight_back(void **state)
     assert_true(halves < floats);
     assert_true(expect_weights_back(WEIGHTS_INT8) < halves);
     assert_true(expect_weights_back(WEIGHTS_UINT8) < halves);
+}
+
+/* As MatMulNBits leaves them: 16 steps, with a scale and a zero point for each block of rows. */
+static void build_blocked_product(sketch *s, const void *context)
+{
+    enum {
+        DEPTH = 256,
+        COLUMNS = 22
+    };
+    const int block = *(const int *)context;
+    float *values = TN_NEW(s->job, float, DEPTH *COLUMNS);
+    for (int i = 0; i < DEPTH * COLUMNS; i++) {
+        const int which = i / COLUMNS / block * COLUMNS + i % COLUMNS;
+        values[i] = (float)(sketch_int(s, 0, 15) - which % 16) * (1.0f / (float)(130 + which));
+    }
+    tn_node *x = sketch_input(s, TN_DIMS(s->job, 3, DEPTH));
+    tn_graph *graph = sketch_node(s, "MatMul");
+    tn_node *weights =
+        tn_constant_from_bytes(graph, TN_FLOAT32, TN_DIMS(s->job, DEPTH, COLUMNS), values);
+    sketch_output(s, tn_matmul(graph, x, weights));
+}
+
+static void weights_with_a_scale_for_each_block_are_saved_as_bytes(void **state)
+{
+    (void)state;
+    const tn_compile_desc desc = {.target = tiled_target(2, true)};
+    size_t sizes[2];
+    for (int i = 0; i < 2; i++) { /* blocks of one row are plain floats */
+        tn_plan *plan = sketch_check(build_blocked_product, &(int){i ? 32 : 1}, &desc);
+        int coded;
+        sizes[i] = save_and_compare(plan, &coded);
+        tn_plan_destroy(plan);
+    }
+    assert_true(sizes[0] - sizes[1] > (size_t)256 * 22 * 2);
 }
 
 int main(void)
@@ -324,6 +366,7 @@ int main(void)
         cmocka_unit_test(packing_rounds_to_the_nearest_half_and_keeps_what_is_not_finite),
         cmocka_unit_test(only_what_is_always_finite_is_unpacked_the_quick_way),
         cmocka_unit_test(a_saved_plan_is_smaller_and_gives_every_weight_back),
+        cmocka_unit_test(weights_with_a_scale_for_each_block_are_saved_as_bytes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

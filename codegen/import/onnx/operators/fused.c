@@ -243,7 +243,7 @@ static const tn_onnx_operator OPERATORS[] = {
     {"com.microsoft.FusedMatMul", 1, fused_matmul, 0, NULL},
     {"com.microsoft.Gelu", 1, gelu, TN_GELU, NULL},
     {"com.microsoft.MatMulNBits", 1, matmul_n_bits, 0,
-     "2, 4 or 8 bits, which become floats; no `g_idx`"},
+     "2, 4 or 8 bits, which become floats in textures; no `g_idx`"},
     {"com.microsoft.QuickGelu", 1, quick_gelu, 0, NULL},
     {"com.microsoft.SkipLayerNormalization", 1, skip_layer_norm, TN_NORMALIZE_STANDARD,
      NO_STATISTICS},
