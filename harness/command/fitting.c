@@ -38,6 +38,12 @@ static tn_status compile_tiles(instance *loaded, const tn_compile_desc *desc, in
     tn_error cause;
     const tn_status status = tn_tiles_create(loaded->work->model, desc, (uint64_t)memory_mib << 20,
                                              &loaded->tiles, &cause);
+    /* If one tile holds it all, size was not the trouble: the model cannot leave its size open. */
+    if (status == TN_OK && desc->open_axes && tn_tiles_get_info(loaded->tiles)->count == 1) {
+        tn_tiles_destroy(loaded->tiles);
+        loaded->tiles = NULL;
+        return error->status;
+    }
     if (status == TN_OK) {
         tn_plan_destroy(loaded->plan);
         loaded->plan = NULL;

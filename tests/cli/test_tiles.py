@@ -89,9 +89,11 @@ class Tiles(CommandTest):
     def test_a_branch_on_the_size_is_that_of_the_whole(self) -> None:
         large, small = (helper.make_graph([node(op, ["x"], op)], op, [], [port(op, None)])
                         for op in ("Relu", "Neg"))
-        self.assert_tiles_agree(
+        model = self.open_model(
             node("Shape", ["x"], "s", start=3), node("Greater", ["s", "hundreds"], "c"),
             node("If", ["c"], "y", then_branch=large, else_branch=small))
+        self.assert_same_in_tiles(model, "x.npy")
+        self.refused(4, "If", "run", model, "-i", "x.npy", "-o", "other", "--any-size")
 
     def test_an_axis_that_is_needed_whole_stays_whole(self) -> None:
         self.assert_tiles_agree(conv("x", "a"), node("Softmax", ["a"], "y", axis=3))
