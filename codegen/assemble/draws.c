@@ -1,7 +1,7 @@
 /* Prints each stage's shader, and lists its draws. Stages whose source is the same share a program.
  */
 #include "assemble/assembly.h"
-#include "glsl/sharing.h"
+#include "glsl/numbers.h"
 #include "plan/hash.h"
 #include "schedule/sliding.h"
 

@@ -192,7 +192,6 @@ void tn_draft_quantized(tn_draft *d)
     output(d, x);
 }
 
-/* The first layer's result may be anything, and the clip shows that the others' are finite. */
 void tn_draft_bottleneck(tn_draft *d)
 {
     const tn_window point = padded_window(1, 1, 1);

@@ -183,8 +183,7 @@ static const char *unpack_string(writer *w, const char *sampler, const tn_source
     const char *slice =
         tn_index_string(tn_slice_in_tile(&w->read->algebra, tiling, source->at), &w->locals);
     if (TN_PACKS_HALVES(tiling))
-        return tn_string(w->shader->job, "%s_half_slice(%s, %s)",
-                         tiling->packing.is_finite ? "finite" : "any", words, slice);
+        return tn_string(w->shader->job, "half_slice(%s, %s)", words, slice);
     return tn_string(w->shader->job, "byte_slice(%s, %s, %s_lowest, %s)", words, slice, sampler,
                      w->read->in_steps ? "1.0" : tn_string(w->shader->job, "%s_scale", sampler));
 }

@@ -349,8 +349,7 @@ static const char *with_helpers(const tn_shader *shader, const char *code)
         {"fetch(", shader->stage->sampled ? tn_file_fetch_sampled_glsl : tn_file_fetch_direct_glsl},
         {"fetch_words(", tn_file_fetch_words_glsl},
         {"byte_slice(", tn_file_byte_slice_glsl},
-        {"any_half_slice(", tn_file_any_half_slice_glsl},
-        {"finite_half_slice(", tn_file_finite_half_slice_glsl},
+        {"half_slice(", tn_file_half_slice_glsl},
         {"fetch_flat(", tn_file_fetch_flat_glsl},
     };
     return with_needed(shader->job, helpers, TN_COUNT_OF(helpers), "\n", code);

@@ -49,7 +49,7 @@ typedef struct tn_shader {
     int sampler_count, uniform_count;
 
     /* Those in its addresses that could be uniforms, and for each whether it is to be one. With
-     * NULL none is. See glsl/sharing.h. */
+     * NULL none is. See glsl/numbers.h. */
     int *numbers;
     int number_count;
     const bool *as_uniforms;

@@ -15,7 +15,6 @@
 typedef struct tn_packing {
     int slices; /* or 0 */
     float lowest, scale;
-    bool is_finite; /* no half float is an infinity or NaN, which makes them quicker to unpack */
 } tn_packing;
 
 typedef struct tn_tiling {

@@ -5,9 +5,6 @@
 
 #include <math.h>
 
-/* Under it, no sum of a layer's products or of an epilogue's terms reaches an infinity. */
-#define MODERATE 65504.0
-
 /* NAN unless the argument is a number. */
 static double number_of(const tn_node *node, tn_argument argument)
 {
@@ -45,48 +42,12 @@ static const tn_tiling *packed_tiling_of(const tn_scheduler *s, const tn_node *n
     return buffer && !buffer->next && buffer->tiling.packed ? &buffer->tiling : NULL;
 }
 
-static bool is_moderate(const tn_scheduler *s, const tn_node *node)
-{
-    if (node->op != TN_OP_CONSTANT) {
-        const tn_tiling *tiling = packed_tiling_of(s, node);
-        return tiling && tiling->packing.is_finite;
-    }
-    for (int i = 0, count = tn_constant_count(node); i < count; i++)
-        if (!(fabs(node->values[i]) <= MODERATE))
-            return false;
-    return true;
-}
-
-/* Whether a layer's result is finite whatever the graph's inputs are. That begins at a clip, which
- * on llvmpipe gives a bound for NaN too. It lasts through sums, since packing a finite value that
- * is too large gives the largest half float. */
-static bool is_always_finite(const tn_scheduler *s, const tn_node *node)
-{
-    bool *inputs = TN_NEW(s->job, bool, node->input_count), sum = true;
-    for (int i = 0; i < node->input_count; i++) {
-        inputs[i] = is_moderate(s, node->inputs[i]);
-        sum &= inputs[i] || i >= node->operand_count;
-    }
-    bool *steps = TN_NEW(s->job, bool, node->step_count);
-    for (int k = 0; k < node->step_count; k++) {
-        const tn_step *step = &node->steps[k];
-        steps[k] = step->op == TN_CLIP || step->op == TN_ADD || step->op == TN_MAXIMUM;
-        for (int i = step->op == TN_CLIP; i < tn_pointwise_table[step->op].arity; i++) {
-            const tn_argument argument = step->arguments[i];
-            steps[k] &= argument.from == TN_FROM_STEP    ? steps[argument.index]
-                        : argument.from == TN_FROM_INPUT ? inputs[argument.index]
-                                                         : sum;
-        }
-    }
-    return node->step_count ? steps[node->step_count - 1] : sum;
-}
-
 static tn_packing result_packing(const tn_scheduler *s, const tn_node *node)
 {
     const tn_packing bytes = byte_packing(node);
     if (bytes.slices || !tn_value_of(s, node)->halved)
         return bytes;
-    return (tn_packing){.slices = TN_HALF_SLICES, .is_finite = is_always_finite(s, node)};
+    return (tn_packing){.slices = TN_HALF_SLICES};
 }
 
 /* A wider window would make the shader of so large a tile too long. */

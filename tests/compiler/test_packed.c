@@ -245,32 +245,37 @@ static void packing_rounds_to_the_nearest_half_and_keeps_what_is_not_finite(void
     tn_tuning_destroy(tuning);
 }
 
-/* The first layer is clipped, and the second adds the graph's input to its sum, or a number. */
-static void build_residual(sketch *s, const void *adds_input)
+/* The first layer's results are under 2^-14, where half floats have no leading one. */
+static void build_faint_layers(sketch *s, const void *context)
 {
+    (void)context;
     tn_node *x = sketch_input(s, TN_DIMS(s->job, 1, 8, 1, 2));
-    ((float *)s->inputs[0].data)[0] = INFINITY;
-    tn_node *y = convolve(s, x, 8, 1, 1, WEIGHTS_HALF);
-    y = tn_ternary(s->graph, TN_CLIP, y, tn_scalar(s->graph, -2), tn_scalar(s->graph, 2));
-    y = convolve(s, y, 8, 1, 1, WEIGHTS_HALF);
-    y = tn_binary(s->graph, TN_ADD, y, *(const bool *)adds_input ? x : tn_scalar(s->graph, 1));
-    sketch_output(s, convolve(s, y, 8, 1, 1, WEIGHTS_HALF));
+    x = tn_binary(sketch_node(s, "Mul"), TN_MULTIPLY, x, x);
+    float weights[8 * 8];
+    const tn_window_axis point = sketch_axis(1, 1, 1, 0, 0);
+    for (int layer = 0; layer < 2; layer++) {
+        for (int i = 0; i < TN_COUNT_OF(weights); i++)
+            weights[i] = layer ? 1024 : 0x1p-13f;
+        tn_graph *graph = sketch_node(s, "Conv");
+        tn_node *w =
+            tn_constant_from_bytes(graph, TN_FLOAT32, TN_DIMS(s->job, 8, 8, 1, 1), weights);
+        x = tn_conv(graph, x, w, NULL, &(tn_window){{point, point}}, 1);
+        x = tn_ternary(graph, TN_CLIP, x, tn_scalar(graph, 0), tn_scalar(graph, 6));
+    }
+    for (int i = 0; i < 8 * 2; i++)
+        ((float *)s->inputs[0].data)[i] = 0.125f;
+    sketch_output(s, x);
 }
 
-static void only_what_is_always_finite_is_unpacked_the_quick_way(void **state)
+static void a_layer_reads_the_least_of_packed_half_floats(void **state)
 {
     (void)state;
     tn_tuning *tuning = tuning_for_all("tile=2x2");
     const tn_compile_desc desc = packing_halves(tuning);
-    for (int adds_input = 0; adds_input < 2; adds_input++) {
-        outcome o = sketch_run(build_residual, &(bool){adds_input}, &desc);
-        const tn_pass_info *last_layer = tn_plan_pass(o.plan, o.plan->info.pass_count - 2);
-        assert_non_null(strstr(tn_plan_shader(o.plan, last_layer->program),
-                               adds_input ? "any_half_slice" : "finite_half_slice"));
-        assert_int_equal(isinf(o.output[0]) != 0, adds_input);
-        assert_true(isfinite(o.output[1]));
-        outcome_free(&o);
-    }
+    outcome o = sketch_run(build_faint_layers, NULL, &desc);
+    assert_true(TN_PACKS_HALVES(&o.plan->passes[o.plan->info.pass_count - 3].result.layout));
+    assert_true(o.output[0] == 8 * 1024 * (8 * 0x1p-13f * 0.125f * 0.125f));
+    outcome_free(&o);
     tn_tuning_destroy(tuning);
 }
 
@@ -364,7 +369,7 @@ int main(void)
         cmocka_unit_test(the_partial_sums_of_a_concat_are_not_packed),
         cmocka_unit_test(half_floats_are_packed_in_tiles_of_two_slices),
         cmocka_unit_test(packing_rounds_to_the_nearest_half_and_keeps_what_is_not_finite),
-        cmocka_unit_test(only_what_is_always_finite_is_unpacked_the_quick_way),
+        cmocka_unit_test(a_layer_reads_the_least_of_packed_half_floats),
         cmocka_unit_test(a_saved_plan_is_smaller_and_gives_every_weight_back),
         cmocka_unit_test(weights_with_a_scale_for_each_block_are_saved_as_bytes),
     };

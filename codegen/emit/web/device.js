@@ -318,11 +318,10 @@ export class Device {
       }
       this.#unflushedWork += work;
       allowance -= work;
-      // A CPU shades the viewport's diagonal twice, and that of a very wide one misses the part.
+      // A CPU shades the viewport's diagonal twice. A very wide viewport moves it off the texture.
       gl.viewport(x, y, this.#isCpu ? 32767 : width, height);
       gl.scissor(x, y, width, height);
-      if (this.#isCpu)
-          gl.enable(gl.SCISSOR_TEST);
+      if (this.#isCpu) gl.enable(gl.SCISSOR_TEST);
       gl.drawArrays(gl.TRIANGLES, 0, 3);
       gl.disable(gl.SCISSOR_TEST);
     }

@@ -24,8 +24,8 @@ typedef struct tn_target {
     /* It cannot render to 32-bit floats. What needs 32 bits is then kept in integer textures, which
      * cannot be drawn as pictures, so compile for it with TN_PRECISION_FP16. */
     bool half_floats_only;
-    /* Derivatives are taken in each row and column of a quad, so fragments can share a sum. Where
-     * that is not so after all, the shaders notice: they are slower, and still right. */
+    /* Derivatives are taken in each row and column of a 2x2 square, so fragments can share a sum.
+     * Where that is not so after all, the shaders notice: they are slower, and still right. */
     bool fine_derivatives;
     /* The most work that the device is given at once, since a watchdog resets a GPU that takes too
      * long. Work is counted in multiply-adds, and a fetch is 16 of them. 2^29, but no limit for a

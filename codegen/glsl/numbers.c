@@ -1,4 +1,4 @@
-#include "glsl/sharing.h"
+#include "glsl/numbers.h"
 
 #include "glsl/stage.h"
 

@@ -1,5 +1,5 @@
 // A texel of half floats holds two slices. A CPU takes much longer over unpackHalf2x16.
-vec4 any_half_slice(uvec4 words, int slice) {
+vec4 half_slice(uvec4 words, int slice) {
     uvec4 top = words << (16 - 16 * slice);
     // With its three high bits set, the exponent is 2^112 too large, and all ones if the half's is.
     vec4 normal = uintBitsToFloat((top >> 3 & 0x0fffe000u) | 0x70000000u) *

@@ -4,8 +4,8 @@
  * transformer that works at several scales has the same views at each, with other numbers. Where
  * shaders differ in nothing else, just those numbers become uniforms. All other shaders keep their
  * literals, which a compiler can fold. */
-#ifndef TN_GLSL_SHARING_H
-#define TN_GLSL_SHARING_H
+#ifndef TN_GLSL_NUMBERS_H
+#define TN_GLSL_NUMBERS_H
 
 #include "glsl/shader.h"
 
