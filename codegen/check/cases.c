@@ -101,7 +101,7 @@ static tn_compile_desc describe(tn_target target, unsigned options)
     }
     if (options & FENCES) {
         target.software = false;
-        target.fetches_early = true;
+        target.fetches_early = target.has_spare_registers = true;
         target.fragment_bits = 512;
         target.registers = tn_gpu_target(TN_GPU_ADRENO).registers;
     }

@@ -7,7 +7,7 @@ static bool is_device_unknown(const tn_compile_desc *desc)
     return !desc->tuning && !t->texture_size && !t->draw_buffers && !t->fragment_bits &&
            !t->fill_fragments && !t->loop_budget && !t->float_blend && !t->software &&
            !t->fine_derivatives && !t->registers && !t->fetch_balance && !t->packed_weights &&
-           !t->packed_results && !t->fetches_early;
+           !t->packed_results && !t->fetches_early && !t->has_spare_registers;
 }
 
 bool tn_next_family(tn_emitter *emitter, tn_family_plan *family)

@@ -88,13 +88,12 @@ static int held_registers(const tn_scheduler *s, const tn_node *node, const tn_s
     return held + (epilogue_fetches(node) ? COORDINATE_REGISTERS : 0);
 }
 
-/* A budget of more than AMPLE_REGISTERS is set for occupancy, and may be overdrawn a little. */
 static bool may_unroll_window(const tn_scheduler *s, const tn_node *node, const tn_sliding *w,
                               const tn_variant *variant)
 {
     if (tn_runs_per_slice(w) > MOST_WINDOW_RUNS || tn_is_short_of_registers(s))
         return false;
-    if (s->target->registers > AMPLE_REGISTERS || variant->pixels * variant->slices == 1)
+    if (s->target->has_spare_registers || variant->pixels * variant->slices == 1)
         return true;
     /* Half floats leave room, and only an unrolled window is multiplied in them. */
     if (s->desc->precision == TN_PRECISION_FP16_ARITHMETIC && w->has_weights &&

@@ -3,11 +3,11 @@
 
 #include <string.h>
 
-#define GPU(size, buffers, bits, fill, register_count, balance, early)                             \
+#define GPU(size, buffers, bits, fill, register_count, balance, ...)                               \
     {                                                                                              \
         .texture_size = (size), .draw_buffers = (buffers), .fragment_bits = (bits),                \
         .fill_fragments = (fill), .registers = (register_count), .fetch_balance = (balance),       \
-        .fetches_early = (early)                                                                   \
+        __VA_ARGS__                                                                                \
     }
 #define CPU(size, is_llvmpipe)                                                                     \
     {                                                                                              \
@@ -21,13 +21,14 @@ static const struct {
     tn_target target;
 } FAMILIES[] = {
     [TN_GPU_UNKNOWN] = {"unknown", {0}},
-    [TN_GPU_AMD] = {"amd", GPU(8192, 8, 1024, 8192, 96, 16, false)},
-    [TN_GPU_NVIDIA] = {"nvidia", GPU(8192, 8, 1024, 8192, 96, 32, false)},
-    [TN_GPU_INTEL] = {"intel", GPU(8192, 8, 1024, 4096, 64, 16, false)},
-    [TN_GPU_ADRENO] = {"adreno", GPU(4096, 8, 1024, 2048, 72, 16, true)},
-    [TN_GPU_MALI] = {"mali", GPU(4096, 4, 512, 2048, 64, 8, false)},
-    [TN_GPU_APPLE] = {"apple", GPU(8192, 8, 512, 4096, 64, 16, false)},
-    [TN_GPU_VIDEOCORE] = {"videocore", GPU(4096, 4, 512, 512, 56, 8, true)},
+    [TN_GPU_AMD] = {"amd", GPU(8192, 8, 1024, 8192, 96, 16, .has_spare_registers = true)},
+    [TN_GPU_NVIDIA] = {"nvidia", GPU(8192, 8, 1024, 8192, 96, 32, .has_spare_registers = true)},
+    [TN_GPU_INTEL] = {"intel", GPU(8192, 8, 1024, 4096, 64, 16, .has_spare_registers = true)},
+    [TN_GPU_ADRENO] = {"adreno", GPU(4096, 8, 1024, 2048, 72, 16, .has_spare_registers = true,
+                                     .fetches_early = true)},
+    [TN_GPU_MALI] = {"mali", GPU(4096, 4, 512, 2048, 64, 8, .has_spare_registers = false)},
+    [TN_GPU_APPLE] = {"apple", GPU(8192, 8, 512, 4096, 64, 16, .has_spare_registers = true)},
+    [TN_GPU_VIDEOCORE] = {"videocore", GPU(4096, 4, 512, 512, 56, 8, .fetches_early = true)},
     [TN_GPU_LLVMPIPE] = {"llvmpipe", CPU(16384, true)},
     [TN_GPU_SWIFTSHADER] = {"swiftshader", CPU(8192, false)},
 };

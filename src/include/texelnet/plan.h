@@ -40,7 +40,9 @@ typedef struct tn_target {
     /* Its compiler issues every fetch between two branches before it uses any, even if it then has
      * to spill. Shaders get branches to hold it back. */
     bool fetches_early;
-    bool reserved_flags[5];
+    /* A shader that needs a few more than `registers` loses occupancy, but does not spill. */
+    bool has_spare_registers;
+    bool reserved_flags[4];
     uint64_t reserved[5];
 } tn_target;
 
