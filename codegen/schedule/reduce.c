@@ -284,7 +284,7 @@ void tn_schedule_normalize(tn_scheduler *s, const tn_node *node)
         s, &node->shape, tn_choose_lane_axis(s, node, node->inputs, node->input_count));
     tn_stage *stage = tn_add_stage(s, TN_KERNEL_NORMALIZE, node, &tiling, tn_format_for(s, node));
     tn_add_tile_read(s, stage, "source", r.x);
-    if (n->centred)
+    if (centre.buffer)
         add_statistic_read(s, stage, "centre", centre);
     add_statistic_read(s, stage, "spread", spread);
     tn_add_epilogue(s, stage, node);
