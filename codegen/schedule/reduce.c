@@ -268,12 +268,13 @@ void tn_schedule_normalize(tn_scheduler *s, const tn_node *node)
     const struct normalization *n = &NORMALIZATIONS[node->normalize.kind];
     const unsigned axes = node->normalize.axes;
     reduction r = reduction_of(s, node, n->spread, axes);
+    const bool centred = n->centred;
     statistic centre = {NULL, TN_NO_AXIS, 0}, spread = {NULL, TN_NO_AXIS, 1};
-    if (n->centred && fits_one_stage(s, &r)) {
+    if (centred && fits_one_stage(s, &r)) {
         centre.buffer = spread.buffer = add_statistics_stage(s, &r, n);
         centre.shared_axis = spread.shared_axis = r.lane_axis;
     } else {
-        if (n->centred)
+        if (centred)
             centre.buffer = add_stages(s, reduction_of(s, node, n->centre, axes));
         r.term = n->term;
         r.centre = centre.buffer;
@@ -284,7 +285,7 @@ void tn_schedule_normalize(tn_scheduler *s, const tn_node *node)
         s, &node->shape, tn_choose_lane_axis(s, node, node->inputs, node->input_count));
     tn_stage *stage = tn_add_stage(s, TN_KERNEL_NORMALIZE, node, &tiling, tn_format_for(s, node));
     tn_add_tile_read(s, stage, "source", r.x);
-    if (centre.buffer)
+    if (centred)
         add_statistic_read(s, stage, "centre", centre);
     add_statistic_read(s, stage, "spread", spread);
     tn_add_epilogue(s, stage, node);
