@@ -275,8 +275,7 @@ static const char *result_file(const tn_target *target, const tn_buffer *result)
 static void declare_result(tn_shader *shader)
 {
     const tn_buffer *result = shader->stage->result;
-    const int layers = tn_tiling_layers(&result->tiling) *
-                       (result->tiling.packed ? result->tiling.tile_slices : 1);
+    const int layers = tn_fragment_results(&result->tiling);
     declare_steps(shader, "result", &result->tiling);
     tn_shader_constant(shader, "LAYERS", layers);
     tn_shader_unroll(shader, "EACH_LAYER", "i", layers);

@@ -40,6 +40,11 @@ void tn_set_tile(tn_tiling *tiling, int pixels, int slices)
     tiling->paired = !tiling->packed && tn_takes_a_pair(pixels, slices);
 }
 
+int tn_fragment_results(const tn_tiling *tiling)
+{
+    return tn_tiling_layers(tiling) * (tiling->packed ? tiling->tile_slices : 1);
+}
+
 int tn_tiling_layers(const tn_tiling *tiling)
 {
     return TN_TILE_LAYERS(tiling);

@@ -60,6 +60,9 @@ int tn_tile_span(const tn_tiling *tiling, int axis); /* in elements */
 tn_dim tn_tiles_along(const tn_tiling *tiling, int axis);
 tn_dim tn_fragment_count(const tn_tiling *tiling);
 
+/* The vec4s that one fragment works out, of which a packed layer holds several. */
+int tn_fragment_results(const tn_tiling *tiling);
+
 /* Fails if a tensor of one size does not fit the target's textures. One of any size may grow past
  * them, and the device that plays the plan then says whether it has room. */
 tn_placement tn_place(tn_job *job, const tn_target *target, const tn_tiling *tiling);

@@ -40,9 +40,8 @@ bool tn_is_short_of_registers(const tn_scheduler *s)
 /* For the masks of a row that cannot be worked out before the loop. */
 static int mask_registers(const tn_sliding *w, int pixels)
 {
-    const tn_window_axis *x = &w->axes[0];
-    const bool is_padded = tn_dim_high(x->pad_before) > 0 || tn_dim_high(x->pad_after) > 0;
-    const int border = is_padded && w->window_runs[0] > 1 ? tn_row_length(w, pixels) : 0;
+    const int border =
+        tn_may_be_padded(w, 0) && w->window_runs[0] > 1 ? tn_row_length(w, pixels) : 0;
     return border + (w->taps > 1 && tn_has_ragged_depth(w) ? LANE_MASK_REGISTERS : 0);
 }
 

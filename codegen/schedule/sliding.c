@@ -121,6 +121,11 @@ int tn_input_lanes(const tn_sliding *w)
     return tn_dim_is_open(w->depth) ? 4 : tn_min(tn_max((int)tn_dim_low(w->depth), 1), 4);
 }
 
+bool tn_may_be_padded(const tn_sliding *w, int i)
+{
+    return tn_dim_high(w->axes[i].pad_before) > 0 || tn_dim_high(w->axes[i].pad_after) > 0;
+}
+
 bool tn_has_ragged_depth(const tn_sliding *w)
 {
     return (tn_dim_is_open(w->depth) || tn_dim_low(w->depth) > 4) &&

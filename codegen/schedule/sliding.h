@@ -37,6 +37,9 @@ int tn_row_length(const tn_sliding *w, int pixels);
 /* How many lanes of an input texel a run multiplies. */
 int tn_input_lanes(const tn_sliding *w);
 
+/* At either end of the window's axis i, for some size. */
+bool tn_may_be_padded(const tn_sliding *w, int i);
+
 /* Whether the depth's last slice may have lanes that a run multiplies but that hold nothing. */
 bool tn_has_ragged_depth(const tn_sliding *w);
 

@@ -150,9 +150,8 @@ tn_stage_draw *tn_add_draw(tn_scheduler *s, tn_stage *stage, tn_dim loop_work)
 {
     const int steps = stage->epilogue ? stage->epilogue->step_count : 0;
     const double texel_work = tn_read_work(stage) + steps * TN_OPERATOR_WORK + TN_FETCH_WORK;
-    const tn_tiling *tiling = &stage->result->tiling;
-    const int slices = tn_tiling_layers(tiling) * (tiling->packed ? tiling->tile_slices : 1);
-    const tn_dim work = tn_dim_add(loop_work, slices * texel_work);
+    const int results = tn_fragment_results(&stage->result->tiling);
+    const tn_dim work = tn_dim_add(loop_work, results * texel_work);
     tn_stage_draw *draw = TN_APPEND(s->job, stage->draws, stage->draw_count);
     *draw = (tn_stage_draw){.target = stage->result, .work = tn_dim_min(work, INT32_MAX)};
     return draw;

@@ -153,7 +153,7 @@ static void add_source(tn_scheduler *s, tn_stage *stage, const tn_sliding *w)
     read->is_held = w->texel_slices > 0;
     read->in_steps = w->source_scale > 0;
     for (int i = 0; i < w->spatial_rank; i++)
-        if (tn_dim_high(w->axes[i].pad_before) > 0 || tn_dim_high(w->axes[i].pad_after) > 0)
+        if (tn_may_be_padded(w, i))
             read->guarded_axes |= 1u << tn_sliding_axis(w, i);
     /* A weight of zero would not silence a NaN in an unused lane. */
     if (tn_has_ragged_depth(w))
